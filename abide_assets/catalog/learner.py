@@ -10,6 +10,7 @@ from abide_assets.catalog.reference import Reference
 
 # What a study may predict.
 TWO_GROUPS = "two groups"
+NUMBER = "a number"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Learner:
     # Its import path. The constructor's annotated parameters are the learner's settings. A stored
     # model keeps those, and the attributes that end in "_".
     estimator: str
+    # The same for a number, with the same settings. It predicts in the target's own units.
+    regressor: str | None = None
     # The import paths of estimators that a fitted one holds. Loading builds no undeclared class.
     holds: tuple[str, ...] = ()
     # Raise it when the learner's scores change, so that stored fits are redone.
@@ -34,7 +37,6 @@ class Learner:
     # Its models' group in Dagster, in a study of many.
     group: str = "models"
 
-    targets: tuple[str, ...] = (TWO_GROUPS,)
     # None for a learner that is handed kernels.
     arguments: Callable[[Subjects, tuple[str, ...]], Arguments] | None = as_vectors
     # Which of age, sex and motion it reads.
@@ -60,6 +62,16 @@ class Learner:
     weights_per_feature: int = 0
 
     @property
+    def estimators(self) -> dict[str, str]:
+        """The import path for each kind of target that it can predict."""
+        paths = {TWO_GROUPS: self.estimator, NUMBER: self.regressor}
+        return {target: path for target, path in paths.items() if path}
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(self.estimators)
+
+    @property
     def takes_kernels(self) -> bool:
         return self.arguments is None
 
@@ -67,8 +79,8 @@ class Learner:
     def imaging_only(self) -> bool:
         return not (self.covariates or self.baseline)
 
-    def build(self, settings: Mapping[str, Any], seed: int) -> Any:
-        return resolve_name(self.estimator)(**settings, random_state=seed)
+    def build(self, settings: Mapping[str, Any], seed: int, predicts: str = TWO_GROUPS) -> Any:
+        return resolve_name(self.estimators[predicts])(**settings, random_state=seed)
 
 
 LEARNERS: dict[str, Learner] = {}

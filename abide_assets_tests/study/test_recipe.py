@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import pytest
 
-from abide_assets.catalog import CATALOG, FEATURES, LEARNERS
+from abide_assets.catalog import FEATURES, LEARNERS
+from abide_assets.catalog.learner import NUMBER
 from abide_assets.errors import StoreError, StudyError
 from abide_assets.fitting.plan import Plan
 from abide_assets.pipeline.versions import model_settings
 from abide_assets.scoring.final_model import find_final
 from abide_assets.store import fingerprint
 from abide_assets.study.load import load_study
+from abide_assets.study.study import Study
 from abide_assets_tests.studies import fit_all, open_analysis, small_cohort, write_study
 
 pytestmark = pytest.mark.slow
@@ -93,7 +95,6 @@ def test_a_stored_model_of_an_unknown_view_is_explained(fitted, monkeypatch):
 
 
 def test_a_learner_for_another_target_is_refused(fitted, monkeypatch):
-    learner = replace(LEARNERS["svm"], targets=("a number",))
-    monkeypatch.setitem(CATALOG, MODEL, replace(CATALOG[MODEL], learner=learner))
-    with pytest.raises(StudyError, match=f"{MODEL} cannot predict two groups"):
+    monkeypatch.setattr(Study, "predicts", NUMBER)
+    with pytest.raises(StudyError, match=f"{MODEL} cannot predict a number"):
         load_study(fitted[0] / "small.toml", fitted[0] / "home")
