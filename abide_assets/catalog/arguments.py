@@ -21,6 +21,9 @@ class Subjects(Protocol):
     @property
     def covariates(self) -> Any: ...
 
+    @property
+    def measures(self) -> Mapping[str, Any]: ...
+
     def view(self, kind: str, parcellation: str | None = None) -> Parts: ...
 
 

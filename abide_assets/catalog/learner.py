@@ -41,6 +41,9 @@ class Learner:
     arguments: Callable[[Subjects, tuple[str, ...]], Arguments] | None = as_vectors
     # Which of age, sex and motion it reads.
     covariates: tuple[str, ...] = ()
+    # If so, it reads all of a study's measures unless told otherwise. Its `arguments` take them
+    # from the sample as they are, and it must allow for subjects who lack them.
+    adds_measures: bool = False
     # A baseline reads no scans, but the site and whichever covariates the study has.
     baseline: bool = False
     # False for one that only prepares features for others.

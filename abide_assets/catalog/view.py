@@ -14,6 +14,8 @@ Parts = list[Any]
 
 # The scans as they were read. Its parts are the values, and whether each is a ready matrix.
 SERIES = "series"
+# A study's `[measures.NAME]` tables, side by side and scaled on the training split.
+MEASURES = "measures"
 # Raise it when Gram matrices change, so that they and the fits on them are computed again.
 GRAM_VERSION = 1
 
@@ -110,7 +112,7 @@ AnyView = TypeVar("AnyView", bound=View)
 
 
 def add_view(view: AnyView) -> AnyView:
-    if view.name in (SERIES, *VIEWS):
+    if view.name in (SERIES, MEASURES, *VIEWS):
         raise ValueError(f"The view {view.name!r} is declared twice.")
     _KINDS[type(view)][view.name] = view
     return view

@@ -28,6 +28,8 @@ class Parameters(Section):
     estimator: str | None = None
     module: str | None = None
     view: VectorView = CORRELATIONS
+    # The `[measures.NAME]` tables that it reads beside its view.
+    measures: tuple[str, ...] | None = None
     harmonize: bool = False
     regress_confounds: bool = False
     schemes: tuple[Scheme, ...] = ("kfold", "site", "within")
@@ -48,6 +50,7 @@ class StudyModel(Model):
     parcellation: str
     parcellations: tuple[str, ...]
     parameters: Parameters
+    measures: tuple[str, ...] = ()
 
     @property
     def key(self) -> tuple[str, str]:
@@ -63,12 +66,32 @@ class StudyModel(Model):
 
 
 def in_study(
-    name: str, parcellation: str, read: tuple[str, ...], parameters: Parameters
+    name: str,
+    parcellation: str,
+    read: tuple[str, ...],
+    parameters: Parameters,
+    measures: tuple[str, ...] = (),
 ) -> StudyModel:
     model = vars(resolve_model(name, parameters))
     return StudyModel(
-        **model, name=name, parcellation=parcellation, parcellations=read, parameters=parameters
+        **model,
+        name=name,
+        parcellation=parcellation,
+        parcellations=read,
+        parameters=parameters,
+        measures=measures,
     )
+
+
+def chosen_measures(
+    name: str, model: Model, parameters: Parameters, offered: tuple[str, ...]
+) -> tuple[str, ...]:
+    """Which of the study's `[measures.NAME]` tables a model reads."""
+    if parameters.measures is None:
+        return offered if model.learner.adds_measures else ()
+    for key in set(parameters.measures) - set(offered):
+        raise ValueError(f"[parameters.{name}] names {key!r}, which is not in [measures]")
+    return tuple(key for key in offered if key in parameters.measures)
 
 
 def resolve_model(name: str, parameters: Parameters) -> Model:

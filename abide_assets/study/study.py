@@ -10,7 +10,14 @@ from abide_assets.catalog import EVERY_PARCELLATION, Contrast
 from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS
 from abide_assets.catalog.learners.baseline import BASELINE
-from abide_assets.study.models import Parameters, StudyModel, in_study, resolve_model
+from abide_assets.study.measures import Measures
+from abide_assets.study.models import (
+    Parameters,
+    StudyModel,
+    chosen_measures,
+    in_study,
+    resolve_model,
+)
 from abide_assets.study.parcellation import Parcellation
 from abide_assets.study.section import Section
 from abide_assets.study.source import Cohort
@@ -68,6 +75,7 @@ class StudyFile(Section):
     models: tuple[Name, ...] = Field(min_length=1)
     cohort: Cohort
     parcellations: dict[Name, Parcellation] = Field(min_length=1)
+    measures: dict[Name, Measures] = Field(default_factory=dict)
     validation: Validation = Validation()
     quality: Quality = Quality()
     topology: Topology = Topology()
@@ -166,7 +174,8 @@ class Study(StudyFile):
         keys = tuple(dict.fromkeys(parameters.parcellations or self.parcellations))
         for key in set(keys) - self.parcellations.keys():
             raise ValueError(f"[parameters.{name}] names {key!r}, which is not in [parcellations]")
+        measures = chosen_measures(name, model, parameters, tuple(self.measures))
         if model.spans_parcellations:
             read = keys if model.views else ()
-            return [in_study(name, EVERY_PARCELLATION, read, parameters)]
-        return [in_study(name, key, (key,), parameters) for key in keys]
+            return [in_study(name, EVERY_PARCELLATION, read, parameters, measures)]
+        return [in_study(name, key, (key,), parameters, measures) for key in keys]

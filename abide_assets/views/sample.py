@@ -82,6 +82,9 @@ class Sample:
     # (subjects, any): age, 1 for male, motion, then the study's `covariates`; NaN where unknown.
     covariates: np.ndarray
     derived: Mapping[tuple[str, str], np.ndarray] = field(default_factory=dict)
+    # For each `[measures.NAME]` that the model reads, (subjects, measures) in their own units.
+    # A subject who lacks them has a row of NaN; anyone else may have a few NaN.
+    measures: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.sites)
@@ -93,6 +96,7 @@ class Sample:
             self.sites[chosen],
             self.covariates[chosen],
             {key: values[chosen] for key, values in self.derived.items()},
+            {name: values[chosen] for name, values in self.measures.items()},
         )
 
     def with_view(self, kind: str, parcellation: str, values: np.ndarray) -> "Sample":
