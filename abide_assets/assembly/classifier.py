@@ -11,6 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 from abide_assets.assembly.kernels import OnKernels
 from abide_assets.catalog import FITTED_VIEWS, LEARNERS
 from abide_assets.catalog.arguments import Arguments
+from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.learners.autoencoders import PRETRAINING
 from abide_assets.catalog.view import connectivity_of
 from abide_assets.evaluation.recentring import recentre
@@ -25,6 +26,7 @@ _CALIBRATION_FOLDS = 4
 class Classifier(BaseEstimator):
     """`pretraining` holds the autoencoders' settings, for a model that starts from them."""
 
+    predicts = TWO_GROUPS
     # Where the learner's own score turns from control to case, if `calibrate_by_refit` moved it.
     threshold_ = 0.0
 
@@ -143,7 +145,7 @@ class Classifier(BaseEstimator):
 
     def _head(self) -> Any:
         learner = LEARNERS[self.learner]
-        estimator = learner.build(self.settings, self.random_state)
+        estimator = learner.build(self.settings, self.random_state, self.predicts)
         return OnKernels(estimator, self.views) if learner.takes_kernels else estimator
 
 

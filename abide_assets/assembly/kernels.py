@@ -53,6 +53,9 @@ class OnKernels(BaseEstimator):
                 scores += sample.times(view, part, term["weights"])
         return scores
 
+    # A regressor's score is its prediction.
+    predict = decision_function
+
     def scores_under(
         self, labelings: np.ndarray, train: Sample, test: Sample, groups: np.ndarray
     ) -> np.ndarray:

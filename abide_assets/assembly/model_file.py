@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from abide_assets.store.entry import Entry, write_entry
 from abide_assets.store.estimators import UndeclaredClass, flatten, restore
 
 _CLASSES = (
-    *(path for learner in LEARNERS.values() for path in (learner.estimator, *learner.holds)),
+    *(path for learner in LEARNERS.values() for path in learner.estimators.values()),
+    *(path for learner in LEARNERS.values() for path in learner.holds),
     *(view.transformer for view in FITTED_VIEWS.values() if view.transformer),
     "abide_assets.assembly.classifier:Classifier",
     "abide_assets.assembly.corrections:Corrections",
     "abide_assets.assembly.kernels:OnKernels",
+    "abide_assets.assembly.regressor:WholeRegressor",
     "abide_assets.models.calibration:Calibrator",
     "abide_assets.models.combat:ComBat",
     "abide_assets.models.confounds:ConfoundRegression",
@@ -37,6 +40,14 @@ def save_model(path: Path, key: str, estimator: Any, about: Mapping[str, Any]) -
 
 def load_model(entry: Entry) -> Any:
     return restore(entry.notes["estimator"], entry.arrays, KINDS)
+
+
+def stored_target(entry: Entry) -> str:
+    """What a stored model predicts, without loading it."""
+    kind = entry.notes["estimator"]["kind"]
+    if kind not in KINDS:
+        raise UndeclaredClass(kind)
+    return resolve_name(KINDS[kind]).predicts
 
 
 def require_storable(model: Any, score: Callable[[Any], np.ndarray] | None = None) -> None:

@@ -10,7 +10,9 @@ import numpy as np
 
 from abide_assets.assembly.classifier import Classifier, fit_autoencoders
 from abide_assets.assembly.model_file import load_model, require_storable, save_model
+from abide_assets.assembly.regressor import WHOLE_MODELS
 from abide_assets.catalog import Learner
+from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.errors import TrainingError
 from abide_assets.evaluation.brain_patterns import gradient_pattern, haufe_weights
@@ -80,7 +82,7 @@ def run_task(task: Task) -> None:
 
 def _classifier(fit: Fit) -> Classifier:
     recipe = fit.recipe
-    return Classifier(
+    return WHOLE_MODELS[recipe.predicts](
         recipe.learner,
         recipe.views,
         recipe.settings,
@@ -95,6 +97,8 @@ def _fit_classifier(task: Task) -> Classifier:
     autoencoders = task.autoencoders and load_model(open_entry(task.autoencoders))
     training = (task.train, task.labels, task.groups, autoencoders)
     classifier = _classifier(task.fit).fit(*training)
+    if classifier.predicts != TWO_GROUPS:
+        return classifier
     uneven = not _EVEN_SHARE <= task.labels.mean() <= 1 - _EVEN_SHARE
     if classifier.calibrator_ is None and (task.fit.calibration_refit or uneven):
         classifier.calibrate_by_refit(*training)
@@ -119,7 +123,8 @@ def _evaluate(classifier: Classifier, task: Task) -> dict[str, np.ndarray]:
         if not np.isfinite(scores).all():
             raise TrainingError("the model gave scores that are not finite. Check its settings.")
         arrays[f"{prefix}score"] = scores
-        arrays[f"{prefix}probability"] = classifier.probability(scores)
+        if classifier.predicts == TWO_GROUPS:
+            arrays[f"{prefix}probability"] = classifier.probability(scores)
     if task.fit.pattern:
         pattern = _pattern(classifier, task.fit.model.learner, task.train)
         arrays["pattern"] = pattern.astype(np.float32)

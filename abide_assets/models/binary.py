@@ -51,6 +51,9 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = two_classes(y, *subject_counts)
         return labels, checked_groups(groups, len(labels))
 
+    def _checked_labelings(self, labelings: Any) -> np.ndarray:
+        return two_classes(labelings)[1]
+
     def _calibrate(self, labels: np.ndarray) -> Self:
         """The last step of a fit that has set `inner_scores_`."""
         self.calibrator_ = Calibrator().fit(self.inner_scores_, labels)

@@ -110,20 +110,13 @@ def two_classes(y: Any, *subject_counts: int) -> tuple[np.ndarray, np.ndarray]:
 
     `subject_counts` says how many subjects each input holds.
     """
-    labels = np.asarray(y)
-    for count in subject_counts:
-        if labels.shape == (count, 1):
-            labels = validation.column_or_1d(labels, warn=True)
-        if labels.shape != (count,):
-            raise UnusableInput(
-                f"Got labels of shape {labels.shape} for {count} subjects: y should be a 1d array."
-            )
+    labels = _one_label_each(y, subject_counts)
     # Taken from `y` itself, as NumPy turns a NaN in a list of texts into the text "nan".
     distinct = set(np.asarray(y, dtype=object).flat)
     if not (all(isinstance(label, str) for label in distinct) or all(map(_is_whole, distinct))):
         raise UnusableInput(
             "The labels must be all texts or all whole numbers, with none missing. "
-            "A continuous measure, such as age, cannot be classified."
+            "A continuous measure, such as age, cannot be classified: it needs a regressor."
         )
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) != 2:
@@ -133,6 +126,34 @@ def two_classes(y: Any, *subject_counts: int) -> tuple[np.ndarray, np.ndarray]:
             f"both cases and controls, but the labels hold {len(classes)}: {shown}."
         )
     return classes, codes.astype(np.int64).reshape(labels.shape)
+
+
+def finite_numbers(y: Any, *subject_counts: int) -> np.ndarray:
+    """A regressor's target as floats. `subject_counts` says how many subjects each input holds."""
+    values = _one_label_each(y, subject_counts)
+    if not (values.dtype.kind in "biuf" or all(isinstance(one, Real) for one in values.flat)):
+        raise UnusableInput(
+            "The target must be all numbers, with none missing. "
+            "Groups, such as diagnoses, need a classifier."
+        )
+    values = values.astype(np.float64)
+    if unknown := np.count_nonzero(~np.isfinite(values)):
+        raise UnusableInput(
+            f"The target is NaN or infinite for {unknown} of the subjects. Leave them out."
+        )
+    return values
+
+
+def _one_label_each(y: Any, subject_counts: tuple[int, ...]) -> np.ndarray:
+    labels = np.asarray(y)
+    for count in subject_counts:
+        if labels.shape == (count, 1):
+            labels = validation.column_or_1d(labels, warn=True)
+        if labels.shape != (count,):
+            raise UnusableInput(
+                f"Got labels of shape {labels.shape} for {count} subjects: y should be a 1d array."
+            )
+    return labels
 
 
 def one_each(values: Any, subjects: int, name: str) -> np.ndarray:

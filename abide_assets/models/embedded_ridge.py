@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Self
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from abide_assets.models.binary import BinaryClassifier
 from abide_assets.models.checks import (
@@ -12,14 +12,13 @@ from abide_assets.models.checks import (
     checked_table,
     new_features,
     training_features,
-    two_classes,
 )
-from abide_assets.models.ridge import fit_ridge
+from abide_assets.models.ridge import ridge_fits
 
 CHUNK = 256
 
 
-class EmbeddedRidge(BinaryClassifier, ABC):
+class RidgeOnEmbedding(BaseEstimator, ABC):
     """Embed each subject, centre on the training mean, scale to unit length, and fit ridge.
 
     `X` is always (subjects, connections). A subclass says what the embedding is.
@@ -43,15 +42,14 @@ class EmbeddedRidge(BinaryClassifier, ABC):
         """For an ensemble, in which those who have a parcellation may all be of one class."""
         self.n_features_in_ = X.shape[1]
         features = self._fit_features(X)
-        fits = fit_ridge(features @ features.T, labels[None], groups).thresholded(labels[None])
+        fits = ridge_fits(self, features @ features.T, labels[None], groups)
         self.coef_ = fits.coef[0].astype(np.float32) @ features
         self.intercept_ = float(fits.intercept[0])
         self.penalty_, self.gain_ = float(fits.penalty[0]), float(fits.gain[0])
         self.inner_scores_ = fits.inner_scores[0]
         return self
 
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """The (subjects,) scores. Above zero means `classes_[1]`."""
+    def _new_scores(self, X: np.ndarray) -> np.ndarray:
         X = new_features(self, X)
         scores = np.empty(len(X))
         for start in range(0, len(X), CHUNK):
@@ -70,7 +68,8 @@ class EmbeddedRidge(BinaryClassifier, ABC):
         """The (labelings, new subjects) scores that a refit on each row of labels would give."""
         X = checked_table(X)
         X_new = checked_table(X_new, X.shape[1])
-        return self.refits(two_classes(labelings)[1], X, X_new, checked_groups(groups, len(X)))[1]
+        labelings = self._checked_labelings(labelings)
+        return self.refits(labelings, X, X_new, checked_groups(groups, len(X)))[1]
 
     def refits(
         self,
@@ -83,7 +82,7 @@ class EmbeddedRidge(BinaryClassifier, ABC):
         model = clone(self)
         features = model._fit_features(X)
         labelings = np.asarray(labelings)
-        fits = fit_ridge(features @ features.T, labelings, groups).thresholded(labelings)
+        fits = ridge_fits(self, features @ features.T, labelings, groups)
         return fits.inner_scores, fits.scores(model._features(X_new) @ features.T)
 
     def _fit_features(self, X: np.ndarray) -> np.ndarray:
@@ -101,3 +100,9 @@ class EmbeddedRidge(BinaryClassifier, ABC):
         for row in embedded:
             row /= np.linalg.norm(row) or 1
         return embedded
+
+
+class EmbeddedRidge(BinaryClassifier, RidgeOnEmbedding):
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """The (subjects,) scores. Above zero means `classes_[1]`."""
+        return self._new_scores(X)

@@ -1,9 +1,10 @@
-"""What the classifiers on precomputed kernels have in common."""
+"""What the estimators on precomputed kernels have in common."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from abide_assets.models.binary import BinaryClassifier
@@ -19,14 +20,13 @@ from abide_assets.models.checks import (
 Kernels = Sequence[Sequence[np.ndarray]]
 
 
-class KernelClassifier(BinaryClassifier):
+class KernelMachine(BaseEstimator):
     """A score is the sum over views of `kernel @ view_coef_[view]`, plus `intercept_`."""
 
     view_coef_: np.ndarray
     intercept_: float
 
-    def decision_function(self, X: np.ndarray | Sequence[np.ndarray]) -> np.ndarray:
-        """The (subjects,) scores. Above zero means `classes_[1]`."""
+    def _new_scores(self, X: np.ndarray | Sequence[np.ndarray]) -> np.ndarray:
         check_is_fitted(self)
         views, size = self.view_coef_.shape
         if is_list_of_tables(X):
@@ -66,3 +66,9 @@ class KernelClassifier(BinaryClassifier):
     def _more_tags(self) -> dict[str, bool]:
         """The same, for scikit-learn before 1.6."""
         return {"pairwise": True}
+
+
+class KernelClassifier(BinaryClassifier, KernelMachine):
+    def decision_function(self, X: np.ndarray | Sequence[np.ndarray]) -> np.ndarray:
+        """The (subjects,) scores. Above zero means `classes_[1]`."""
+        return self._new_scores(X)

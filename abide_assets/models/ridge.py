@@ -1,4 +1,4 @@
-"""Kernel ridge classification, with the penalty chosen by exact leave-one-out."""
+"""Kernel ridge classification and regression, with the penalty chosen by exact leave-one-out."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,12 +6,13 @@ from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from abide_assets.errors import TrainingError
 from abide_assets.models import limits
-from abide_assets.models.checks import UnusableInput, two_classes
-from abide_assets.models.kernel_classifier import KernelClassifier, Kernels
+from abide_assets.models.checks import UnusableInput
+from abide_assets.models.kernel_classifier import KernelClassifier, KernelMachine, Kernels
+from abide_assets.models.regressor import Regressor, mean_and_spread
 from abide_assets.models.spectrum import centred
 from abide_assets.models.threshold import class_midpoint
 
@@ -44,27 +45,7 @@ class RidgeFits(NamedTuple):
         )
 
 
-class KernelRidge(KernelClassifier):
-    """Least squares on labels of -1 and 1, with its penalty chosen by exact leave-one-out.
-
-    `X` is a raw kernel: (subjects, subjects) in `fit`, and (new subjects, training subjects) after.
-    The lists of `KernelSVM` work too, with one matrix in them.
-
-    Parameters
-    ----------
-    penalties : sequence of float
-        The penalties to choose among, for a kernel scaled to unit variance.
-    random_state : int
-        Unused, as the fit is deterministic. Every model takes it.
-
-    Attributes
-    ----------
-    penalty_ : float
-    view_coef_ : (1, training subjects) array
-    inner_scores_ : (training subjects,) array
-        Each subject's score when left out with their group.
-    """
-
+class _KernelRidge(KernelMachine):
     def __init__(
         self,
         penalties: Annotated[Sequence[float], limits.list_of(limits.POSITIVE, 200)] = PENALTIES,
@@ -93,7 +74,7 @@ class KernelRidge(KernelClassifier):
     ) -> np.ndarray:
         """The (labelings, new subjects) scores that a refit on each labeling would give."""
         kernels, _, groups = clone(self)._fit_inputs(kernels, labelings[0], groups)
-        return self._fits(two_classes(labelings)[1], kernels, groups).scores(rows[0][0])
+        return self._fits(self._checked_labelings(labelings), kernels, groups).scores(rows[0][0])
 
     def _fits(
         self, labelings: np.ndarray, kernels: Kernels, groups: np.ndarray | None
@@ -101,7 +82,67 @@ class KernelRidge(KernelClassifier):
         limits.check_settings(self)
         if [len(view) for view in kernels] != [1]:
             raise UnusableInput("Ridge takes one Gram matrix.")
-        return fit_ridge(kernels[0][0], labelings, groups, self.penalties).thresholded(labelings)
+        return ridge_fits(self, kernels[0][0], labelings, groups, self.penalties)
+
+
+class KernelRidge(_KernelRidge, KernelClassifier):
+    """Least squares on labels of -1 and 1, with its penalty chosen by exact leave-one-out.
+
+    `X` is a raw kernel: (subjects, subjects) in `fit`, and (new subjects, training subjects) after.
+    The lists of `KernelSVM` work too, with one matrix in them.
+
+    Parameters
+    ----------
+    penalties : sequence of float
+        The penalties to choose among, for a kernel scaled to unit variance.
+    random_state : int
+        Unused, as the fit is deterministic. Every model takes it.
+
+    Attributes
+    ----------
+    penalty_ : float
+    view_coef_ : (1, training subjects) array
+    inner_scores_ : (training subjects,) array
+        Each subject's score when left out with their group.
+    """
+
+
+class KernelRidgeRegressor(Regressor, _KernelRidge):
+    """`KernelRidge` for a number, with the same inputs, settings and attributes."""
+
+    def predict(self, X: np.ndarray | Sequence[np.ndarray]) -> np.ndarray:
+        """The (subjects,) predicted values."""
+        return self._new_scores(X)
+
+
+def ridge_fits(
+    estimator: BaseEstimator,
+    kernel: np.ndarray,
+    labelings: np.ndarray,
+    groups: np.ndarray | None = None,
+    penalties: Sequence[float] = PENALTIES,
+) -> RidgeFits:
+    """As the estimator scores: in the target's units, or with zero between the classes."""
+    if isinstance(estimator, Regressor):
+        return fit_ridge_regression(kernel, labelings, groups, penalties)
+    return fit_ridge(kernel, labelings, groups, penalties).thresholded(labelings)
+
+
+def fit_ridge_regression(
+    kernel: np.ndarray,
+    values: np.ndarray,
+    groups: np.ndarray | None = None,
+    penalties: Sequence[float] = PENALTIES,
+) -> RidgeFits:
+    """`fit_ridge` for (labelings, subjects) numbers. Every score is in their own units."""
+    mean, spread = mean_and_spread(values)
+    # `fit_ridge` maps 0 and 1 to -1 and 1, so this hands it the standardized values.
+    fits = fit_ridge(kernel, ((values - mean) / spread + 1) / 2, groups, penalties)
+    return fits._replace(
+        coef=spread * fits.coef,
+        intercept=mean[:, 0] + spread[:, 0] * fits.intercept,
+        inner_scores=mean + spread * fits.inner_scores,
+    )
 
 
 def fit_ridge(

@@ -8,7 +8,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from abide_assets.features.tangent import predictive_shrinkage, reference_whitener, tangent_vectors
 from abide_assets.models import limits
 from abide_assets.models.checks import new_features, training_features
-from abide_assets.models.embedded_ridge import EmbeddedRidge
+from abide_assets.models.embedded_ridge import EmbeddedRidge, RidgeOnEmbedding
+from abide_assets.models.regressor import Regressor
 
 _FRACTION = limits.number("above 0 and below 1", lambda value: 0 < value < 1)
 SHRINKAGE = _FRACTION._replace(holds=lambda value: value is None or _FRACTION.holds(value))
@@ -60,7 +61,21 @@ class TangentSpace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return tags
 
 
-class TangentRidge(EmbeddedRidge):
+class _TangentRidge(RidgeOnEmbedding):
+    def __init__(
+        self, shrinkage: Annotated[float | None, SHRINKAGE] = None, random_state: int = 0
+    ) -> None:
+        self.shrinkage = shrinkage
+        self.random_state = random_state
+
+    def _fit_embedding(self, X: np.ndarray) -> None:
+        self.space_ = TangentSpace(self.shrinkage).fit(X)
+
+    def _embed(self, X: np.ndarray) -> np.ndarray:
+        return self.space_.vectors(X)
+
+
+class TangentRidge(EmbeddedRidge, _TangentRidge):
     """Ridge in the tangent space, with its penalty chosen by leave-one-out.
 
     `X` is (subjects, connections): each correlation matrix's lower triangle, row by row.
@@ -81,14 +96,10 @@ class TangentRidge(EmbeddedRidge):
         Each subject's score when left out with their group.
     """
 
-    def __init__(
-        self, shrinkage: Annotated[float | None, SHRINKAGE] = None, random_state: int = 0
-    ) -> None:
-        self.shrinkage = shrinkage
-        self.random_state = random_state
 
-    def _fit_embedding(self, X: np.ndarray) -> None:
-        self.space_ = TangentSpace(self.shrinkage).fit(X)
+class TangentRidgeRegressor(Regressor, _TangentRidge):
+    """`TangentRidge` for a number, with the same inputs, settings and attributes."""
 
-    def _embed(self, X: np.ndarray) -> np.ndarray:
-        return self.space_.vectors(X)
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """The (subjects,) predicted values."""
+        return self._new_scores(X)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from abide_assets.assembly.classifier import Classifier
-from abide_assets.assembly.model_file import load_model
+from abide_assets.assembly.model_file import load_model, stored_target
 from abide_assets.catalog import LEARNERS, VIEWS, Learner
 from abide_assets.cohort.names import listing, suggestion
 from abide_assets.errors import StoreError, StudyError
@@ -83,6 +83,7 @@ def read_final(file: Path, readings: Mapping[str, ReadingSettings], code: Path) 
         parcellations=list(about["regions"]),
         topology=about["topology"],
         own_code=about["own_code"],
+        predicts=stored_target(entry),
     )
     # Only an exported model holds this itself.
     typical = {name: Typical(**one) for name, one in entry.notes.get("typical", {}).items()}

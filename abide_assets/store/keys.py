@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from abide_assets.catalog import DIAGRAM_KERNELS, FEATURES, SERIES
+from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.view import GRAM_VERSION, feature_of
 from abide_assets.store.fingerprint import fingerprint, library_versions
 from abide_assets.study.recipe import Recipe
@@ -36,4 +37,7 @@ def pairwise_key(view: str, topology: Topology) -> str:
 def recipe_key(recipe: Recipe) -> str:
     """Of a recipe, and of the code and the libraries that would follow it today."""
     versions = [recipe.view_versions, recipe.fitting_versions]
-    return fingerprint(asdict(recipe), versions, library_versions(*recipe.libraries))
+    fields = asdict(recipe)
+    if recipe.predicts == TWO_GROUPS:
+        del fields["predicts"]  # Fits that were stored before there was a choice stay valid.
+    return fingerprint(fields, versions, library_versions(*recipe.libraries))

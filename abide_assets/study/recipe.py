@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from abide_assets.catalog import LEARNERS, Learner
+from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.learners.autoencoders import PRETRAINING
 from abide_assets.catalog.view import GRAM_VERSION, lineage
 from abide_assets.models.own_code import allow_imports_from, own_code_version
@@ -42,6 +43,7 @@ class Recipe:
     topology: Mapping[str, Any]
     # The version of the user's estimator or module.
     own_code: str | None
+    predicts: str = TWO_GROUPS
 
     @property
     def view_versions(self) -> dict[str, int]:
@@ -89,6 +91,7 @@ def recipe_of(study: Study, model: StudyModel) -> Recipe:
         parcellations=list(model.parcellations),
         topology=topology,
         own_code=own_code,
+        predicts=study.predicts,
     )
 
 

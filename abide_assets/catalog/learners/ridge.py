@@ -1,4 +1,4 @@
-"""Ridge classifiers, on the views as they are and in the tangent space."""
+"""Ridge models, on the views as they are and in the tangent space."""
 
 from abide_assets.catalog.learner import Learner, add_learner
 from abide_assets.catalog.model import Model, add_model, on_views
@@ -7,8 +7,9 @@ from abide_assets.catalog.views.connectivity import VAROQUAUX
 RIDGE = add_learner(
     Learner(
         "ridge",
-        "ridge classifiers",
+        "ridge models",
         estimator="abide_assets.models.ridge:KernelRidge",
+        regressor="abide_assets.models.ridge:KernelRidgeRegressor",
         chooses=("choices", "penalty"),
         arguments=None,
         probed=True,
@@ -20,8 +21,9 @@ RIDGE = add_learner(
 TANGENT = add_learner(
     Learner(
         "tangent",
-        "ridge classifiers in the tangent space ({citation})",
+        "ridge models in the tangent space ({citation})",
         estimator="abide_assets.models.tangent:TangentRidge",
+        regressor="abide_assets.models.tangent:TangentRidgeRegressor",
         holds=("abide_assets.models.tangent:TangentSpace",),
         reference=VAROQUAUX,
         chooses=("penalty",),
@@ -32,8 +34,8 @@ TANGENT = add_learner(
     )
 )
 
-add_model("ridge_corr", on_views(RIDGE, "Ridge classifier", "corr"))
+add_model("ridge_corr", on_views(RIDGE, "Ridge", "corr"))
 add_model(
     "ridge_tangent",
-    Model(TANGENT, ("corr",), "Ridge classifier on the tangent space.", in_grid=True),
+    Model(TANGENT, ("corr",), "Ridge on the tangent space.", in_grid=True),
 )
