@@ -10,7 +10,7 @@ from abide_assets.cohort.tables.filters import apply_filters, chosen_sites
 from abide_assets.cohort.tables.giveaways import find_giveaways
 from abide_assets.cohort.tables.roster import open_table, read_roster
 from abide_assets.errors import StudyError
-from abide_assets.study.cohort import TableForm
+from abide_assets.study.cohort import CohortFilters, TableForm
 from abide_assets.study.participant import Participant
 from abide_assets.study.source import Cohort
 
@@ -42,11 +42,13 @@ def read_participants(cohort: TableForm) -> list[Participant]:
     if giveaways := find_giveaways(table, cohort):
         raise StudyError(report(table.path, giveaways))
     people = apply_filters(cohort, people, _sites(people))
-    require_both_groups(people)
+    require_both_groups(people, cohort)
     return people
 
 
-def require_both_groups(people: list[Participant]) -> None:
+def require_both_groups(people: list[Participant], cohort: CohortFilters) -> None:
+    if not cohort.needs_both_groups and not all(person.excluded for person in people):
+        return
     for label, group in ((1, "cases"), (0, "controls")):
         reasons = Counter(person.excluded for person in people if person.label == label)
         if None not in reasons:

@@ -55,7 +55,7 @@ class Phenotypes:
 
 def load_phenotypes(cohort: Cohort, downloads: Path) -> Phenotypes:
     people = cohort.people(downloads)
-    require_both_groups(people)
+    require_both_groups(people, cohort)
     kept = [person for person in people if not person.excluded]
     covariates = {
         COVARIATE + name: typed([person.covariates[at] for person in kept])

@@ -1,8 +1,9 @@
 """What the validation schemes are called, in the order that they are shown."""
 
-from abide_assets.evaluation.held_out import ADAPTED
+from abide_assets.evaluation.held_out import ADAPTED, OUTSIDE
 
 SCHEME_TITLES = {
+    OUTSIDE: "Outside cohort",
     "kfold": "Cross-validation",
     "site": "Leave-site-out",
     ADAPTED: "Leave-site-out, adapted to the site's unlabelled scans",

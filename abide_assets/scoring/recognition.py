@@ -9,7 +9,7 @@ import pandas as pd
 from abide_assets.cohort.scans.scan import Scan
 from abide_assets.features import identity
 from abide_assets.features.connectivity import to_vectors
-from abide_assets.scoring.training_scans import KEPT, correlations
+from abide_assets.scoring.training_scans import KEPT
 from abide_assets.views.sample import scan_digests
 
 _SCANS_AT_ONCE = 1024
@@ -27,7 +27,7 @@ Marks = Mapping[str, Mark]
 
 
 def mark_of(scan: Scan) -> Mark:
-    (signature,) = identity.signatures(to_vectors(correlations(scan))[None])
+    (signature,) = identity.signatures(to_vectors(scan.correlations)[None])
     return Mark(int(scan_digests([scan])[0]), signature)
 
 

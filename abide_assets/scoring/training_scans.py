@@ -15,7 +15,7 @@ from abide_assets.catalog import SERIES
 from abide_assets.cohort.scans.scan import Scan
 from abide_assets.errors import StoreError
 from abide_assets.features import identity, typical
-from abide_assets.features.connectivity import correlation, to_vectors
+from abide_assets.features.connectivity import to_vectors
 from abide_assets.preparation.same_person import stored_gallery
 from abide_assets.store.atomic import discard_drafts
 from abide_assets.store.entry import SUFFIX, Entry, intact_entry, write_entry
@@ -80,10 +80,6 @@ def find_galleries(home: Home, about: About) -> dict[str, identity.Gallery]:
     return found
 
 
-def correlations(scan: Scan) -> np.ndarray:
-    return scan.values if scan.is_matrix else correlation(scan.values)
-
-
 def _name(digests: Sequence[int]) -> str:
     return fingerprint(sorted(digests), identity.VERSION, typical.VERSION) + SUFFIX
 
@@ -105,4 +101,4 @@ def _stored_scans(home: Home, digests: Sequence[int]) -> list[Scan]:
 
 
 def _connectivity(scans: Sequence[Scan]) -> np.ndarray:
-    return np.array([to_vectors(correlations(scan)).astype(np.float32) for scan in scans])
+    return np.array([to_vectors(scan.correlations).astype(np.float32) for scan in scans])

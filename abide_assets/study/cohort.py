@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import Field, PositiveFloat, PrivateAttr, field_validator, model_validator
 
 from abide_assets.study.section import Section, StudyPath
 
@@ -22,6 +22,15 @@ class CohortFilters(Section):
     age: tuple[float, float] | None = None
     # Further columns of the table that may be confounds.
     covariates: Annotated[tuple[str, ...], Field(max_length=50)] = ()
+    _both_groups: bool = PrivateAttr(default=True)
+
+    @property
+    def needs_both_groups(self) -> bool:
+        return self._both_groups
+
+    def allow_one_group(self) -> None:
+        """A further cohort may be a few patients and nobody else."""
+        self._both_groups = False
 
     @field_validator("age")
     @classmethod

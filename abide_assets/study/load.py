@@ -80,11 +80,18 @@ def _validate(path: Path, name: str, folder: Path, file: Path | None = None) -> 
 
 def _describe(problem: ErrorDetails, content: dict[str, Any]) -> str:
     parts = [str(part) for part in problem["loc"] if part != "[key]"]
-    where = ".".join(parts)
+    further = parts[:1] == ["cohorts"] and parts[2:3] == ["cohort"]
+    where = ".".join(parts[:2] + parts[3:] if further else parts)
     match problem["type"]:
         case "extra_forbidden":
             if parts[0] == "cohort":
                 parts.insert(1, content["cohort"]["source"])
+            elif further:
+                if near := get_close_matches(
+                    parts[-1], ("role", "parcellations", "measures"), 1, 0.7
+                ):
+                    return f"unknown key {where!r}; did you mean {near[0]!r}?"
+                parts[:3] = ["cohort", content["cohorts"][parts[1]]["source"]]
             return f"unknown key {where!r}; {_suggest(parts)}"
         case "missing":
             return f"{where!r} is missing; add it."

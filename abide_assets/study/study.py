@@ -10,6 +10,7 @@ from abide_assets.catalog import EVERY_PARCELLATION, Contrast
 from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS
 from abide_assets.catalog.learners.baseline import BASELINE
+from abide_assets.study.further_cohort import MAIN, FurtherCohort, about_cohort
 from abide_assets.study.measures import Measures
 from abide_assets.study.models import (
     Parameters,
@@ -76,6 +77,7 @@ class StudyFile(Section):
     cohort: Cohort
     parcellations: dict[Name, Parcellation] = Field(min_length=1)
     measures: dict[Name, Measures] = Field(default_factory=dict)
+    cohorts: dict[Name, FurtherCohort] = Field(default_factory=dict, max_length=50)
     validation: Validation = Validation()
     quality: Quality = Quality()
     topology: Topology = Topology()
@@ -109,11 +111,39 @@ class Study(StudyFile):
         for name in self.parameters.keys() - used:
             raise ValueError(f"[parameters.{name}] is for no model in models; add it or remove it")
         _ = self.contrasts
+        for name in self.cohorts:
+            self._check_cohort(name)
         return self
+
+    def _check_cohort(self, name: str) -> None:
+        if name == MAIN:
+            raise ValueError(f"results call [cohort] {MAIN!r}; rename [cohorts.{MAIN}]")
+        for kind in ("parcellations", "measures"):
+            for key in getattr(self.cohorts[name], kind).keys() - getattr(self, kind).keys():
+                raise ValueError(
+                    f"[cohorts.{name}.{kind}.{key}] is for none of the study's [{kind}]; "
+                    f"add [{kind}.{key}], or give it the name of one"
+                )
+        own = self.of_cohort(name)
+        with about_cohort(name):
+            for key, parcellation in own.parcellations.items():
+                own.cohort.check_parcellation(key, parcellation)
+
+    def of_cohort(self, name: str) -> "Study":
+        """The study with a further cohort in the place of its own. Its models stay the same."""
+        further = self.cohorts[name]
+        parcellations = further.read_as(self.parcellations)
+        own = {"cohort": further.cohort, "parcellations": parcellations, "cohorts": {}}
+        return self.model_copy(update=own | {"measures": further.measures})
+
+    @property
+    def test_cohorts(self) -> list[str]:
+        return [name for name, further in self.cohorts.items() if not further.trains]
 
     @property
     def simulated(self) -> bool:
-        return self.cohort.is_simulated
+        """Whether any of its data are."""
+        return any(one.cohort.is_simulated for one in (self, *self.cohorts.values()))
 
     @property
     def predicts(self) -> str:

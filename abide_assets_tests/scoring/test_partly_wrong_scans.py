@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from abide_assets.cohort.scans.scan import Scan
+from abide_assets.cohort.scans.unlike import how_unlike
 from abide_assets.features.connectivity import standardize
 from abide_assets.features.typical import describe_typical
-from abide_assets.scoring.unlike import how_unlike
 from abide_assets_tests.features.simulated_people import People, connectomes
 
 REGIONS = 200

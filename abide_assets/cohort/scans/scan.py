@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abide_assets.features.connectivity import unconnected_regions
+from abide_assets.features.connectivity import correlation, unconnected_regions
 from abide_assets.study.reading import Layout, MatrixKind
 
 Labels = tuple[str, ...]
@@ -55,6 +55,10 @@ class Scan:
     @property
     def width(self) -> int:
         return self.values.shape[1]
+
+    @property
+    def correlations(self) -> np.ndarray:
+        return self.values if self.is_matrix else correlation(self.values)
 
     @property
     def missing(self) -> np.ndarray:

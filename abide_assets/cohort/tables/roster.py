@@ -99,6 +99,8 @@ def _absent_groups(cohort: TableForm, diagnoses: list[str]) -> list[str]:
         return [f"`case` and `control` are both {both[0]!r}."]
     present = {loose(value): value for value in sorted(set(diagnoses))}
     unclaimed = present.keys() - controls - set(map(loose, each_code(cohort.case)))
+    if not cohort.needs_both_groups and all(cells.is_missing(present[key]) for key in unclaimed):
+        return []
     problems = []
     for setting in ("case", "control"):
         codes = each_code(getattr(cohort, setting))
