@@ -42,18 +42,37 @@ def read_participants(cohort: TableForm) -> list[Participant]:
     if giveaways := find_giveaways(table, cohort):
         raise StudyError(report(table.path, giveaways))
     people = apply_filters(cohort, people, _sites(people))
-    require_both_groups(people, cohort)
+    require_something_to_predict(cohort, people)
     return people
 
 
-def require_both_groups(people: list[Participant], cohort: CohortFilters) -> None:
+def require_something_to_predict(cohort: CohortFilters, people: list[Participant]) -> None:
     if not cohort.needs_both_groups and not all(person.excluded for person in people):
         return
-    for label, group in ((1, "cases"), (0, "controls")):
-        reasons = Counter(person.excluded for person in people if person.label == label)
-        if None not in reasons:
-            why = "; ".join(f"{reason}: {count}" for reason, count in reasons.most_common(3))
-            raise StudyError(f"No {group} are left ({why}). Loosen the filters in [cohort].")
+    if not cohort.target:
+        for label, group in ((1, "cases"), (0, "controls")):
+            _require_anyone(group, [person for person in people if person.label == label])
+        return
+    _require_anyone("subjects", people)
+    values = sorted({person.label or 0 for person in people if not person.excluded})
+    if len(values) == 1:
+        raise StudyError(
+            f"The target {cohort.target!r} is {values[0]:g} for everyone in the study, which "
+            "leaves nothing to predict. Name another column, or loosen the filters in [cohort]."
+        )
+    if len(values) == 2:
+        raise StudyError(
+            f"The target {cohort.target!r} has only the values {values[0]:g} and {values[1]:g}, "
+            "so it is two groups. In place of `target`, name it as `columns.diagnosis`, with "
+            "`case` and `control`."
+        )
+
+
+def _require_anyone(group: str, people: list[Participant]) -> None:
+    reasons = Counter(person.excluded for person in people)
+    if None not in reasons:
+        why = "; ".join(f"{reason}: {count}" for reason, count in reasons.most_common(3))
+        raise StudyError(f"No {group} are left ({why}). Loosen the filters in [cohort].")
 
 
 def _sites(people: list[Participant]) -> list[str]:

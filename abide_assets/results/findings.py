@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 def schema_holds(table: pd.DataFrame, analysis: Analysis) -> list[str]:
     from pandera.errors import SchemaErrors
 
-    from abide_assets.cohort.phenotypes import SCHEMA
+    from abide_assets.cohort.phenotypes import schema_of
 
+    schema = schema_of(analysis.study.cohort)
     try:
-        SCHEMA.validate(table.drop(columns="simulated", errors="ignore"), lazy=True)
+        schema.validate(table.drop(columns="simulated", errors="ignore"), lazy=True)
     except SchemaErrors as error:
         cases = error.failure_cases.itertuples()
         return [f"{case.column}: {case.failure_case!r} fails {case.check}" for case in cases]

@@ -11,8 +11,8 @@ Codes = str | int | Annotated[tuple[str | int, ...], Field(min_length=1)]
 UNKNOWN_CODES = "unknown"
 
 
-def each_code(codes: Codes | list[str | int]) -> tuple[str | int, ...]:
-    return (codes,) if isinstance(codes, str | int) else tuple(codes)
+def each_code(codes: Codes | list[str | int] | None) -> tuple[str | int, ...]:
+    return (codes,) if isinstance(codes, str | int) else tuple(codes or ())
 
 
 class CohortFilters(Section):
@@ -22,6 +22,10 @@ class CohortFilters(Section):
     age: tuple[float, float] | None = None
     # Further columns of the table that may be confounds.
     covariates: Annotated[tuple[str, ...], Field(max_length=50)] = ()
+    # A column of numbers to predict, in place of the diagnosis.
+    target: Annotated[str, Field(min_length=1)] | None = None
+    # The one diagnostic group to keep, beside a target.
+    only: Literal["cases", "controls"] | None = None
     _both_groups: bool = PrivateAttr(default=True)
 
     @property
@@ -31,6 +35,31 @@ class CohortFilters(Section):
     def allow_one_group(self) -> None:
         """A further cohort may be a few patients and nobody else."""
         self._both_groups = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _target_in_either_place(cls, settings: Any) -> Any:
+        """`target` may stand in `columns` or beside it. Both then hold it."""
+        if not isinstance(settings, dict) or not isinstance(settings.get("columns"), dict):
+            return settings
+        columns = settings["columns"]
+        named = [
+            place["target"] for place in (settings, columns) if place.get("target") is not None
+        ]
+        if not named:
+            return settings
+        if named[0] != named[-1]:
+            raise ValueError(f"`target` is both {named[0]!r} and {named[-1]!r}; keep one")
+        settings = settings | {"target": named[0], "columns": columns | {"target": named[0]}}
+        if "columns" not in cls.model_fields and len(columns) == 1:
+            del settings["columns"]
+        return settings
+
+    @model_validator(mode="after")
+    def _one_group_needs_a_target(self) -> Self:
+        if self.only and not self.target:
+            raise ValueError("`only` keeps one group, so it needs a `target` to predict within it")
+        return self
 
     @field_validator("age")
     @classmethod
@@ -49,7 +78,8 @@ class Columns(Section):
     """Which column of the user's table holds what."""
 
     subject: str
-    diagnosis: str
+    diagnosis: str | None = None
+    target: str | None = None
     site: str | None = None
     age: str | None = None
     sex: str | None = None
@@ -77,8 +107,8 @@ class TableForm(CohortFilters):
 
     table: StudyPath
     columns: Columns
-    case: Codes
-    control: Codes
+    case: Codes | None = None
+    control: Codes | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
     sex_codes: SexCodes | None = None
@@ -97,6 +127,20 @@ class TableForm(CohortFilters):
             settings["columns"] = columns | {"sex": None}
             settings["covariates"] = [*covariates, columns["sex"]]
         return settings
+
+    @model_validator(mode="after")
+    def _says_what_to_predict(self) -> Self:
+        given = {"columns.diagnosis": self.columns.diagnosis}
+        given |= {group: getattr(self, group) for group in ("case", "control")}
+        missing = [key for key, value in given.items() if value is None]
+        if missing and not self.target:
+            raise ValueError(
+                f"`{missing[0]}` is missing; add it, or name a column of numbers as `target`"
+            )
+        for key in ("columns.diagnosis", self.only.removesuffix("s")) if self.only else ():
+            if key in missing:
+                raise ValueError(f'`only = "{self.only}"` needs `{key}`')
+        return self
 
     @model_validator(mode="after")
     def _filters_have_their_columns(self) -> Self:

@@ -7,11 +7,14 @@ ONLY_SITE = "all"
 
 @dataclass(frozen=True)
 class Participant:
-    """`label` is 1 for a case and 0 for a control. `excluded` is the reason, if left out."""
+    """`label` is 1 for a case and 0 for a control, or the target's value if that is a number.
+
+    `excluded` is the reason, if left out.
+    """
 
     subject: str
     file_id: str
-    label: int | None
+    label: float | None
     site: str | None = ONLY_SITE
     age: float | None = None
     sex: str | None = None
@@ -22,6 +25,8 @@ class Participant:
     excluded: str | None = None
     # In the order of the cohort's `covariates`.
     covariates: tuple[float | str | None, ...] = ()
+    # As the table writes it, where it is known beside a target.
+    diagnosis: str | None = None
 
     def without(self, reason: str | None) -> "Participant":
         """Left out for `reason`, unless there is none or an earlier one."""

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from abide_assets.catalog import EVERY_PARCELLATION, Contrast
-from abide_assets.catalog.learner import TWO_GROUPS
+from abide_assets.catalog import CATALOG, EVERY_PARCELLATION, Contrast
+from abide_assets.catalog.learner import NUMBER, TWO_GROUPS
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS
 from abide_assets.catalog.learners.baseline import BASELINE
+from abide_assets.catalog.model import Model
 from abide_assets.study.further_cohort import MAIN, FurtherCohort, about_cohort
 from abide_assets.study.measures import Measures
 from abide_assets.study.models import (
@@ -22,6 +23,7 @@ from abide_assets.study.models import (
 from abide_assets.study.parcellation import Parcellation
 from abide_assets.study.section import Section
 from abide_assets.study.source import Cohort
+from abide_assets.wording import joined
 
 if TYPE_CHECKING:
     from abide_assets.evaluation.targets import Target
@@ -102,11 +104,7 @@ class Study(StudyFile):
         for name in self.models:
             if self.models.count(name) > 1:
                 raise ValueError(f"models lists {name!r} twice; remove one")
-        for model in self.classifiers:
-            if self.predicts not in model.learner.targets:
-                raise ValueError(
-                    f"{model.name} cannot predict {self.predicts}; remove it from models"
-                )
+        self._require_fit_for_target()
         used = {model.name for model in self.every_model}
         for name in self.parameters.keys() - used:
             raise ValueError(f"[parameters.{name}] is for no model in models; add it or remove it")
@@ -125,6 +123,11 @@ class Study(StudyFile):
                     f"add [{kind}.{key}], or give it the name of one"
                 )
         own = self.of_cohort(name)
+        if own.predicts != self.predicts:
+            fix = "name its column as `target`" if self.cohort.target else "remove its `target`"
+            raise ValueError(
+                f"[cohorts.{name}] must predict {self.predicts} as [cohort] does; {fix}"
+            )
         with about_cohort(name):
             for key, parcellation in own.parcellations.items():
                 own.cohort.check_parcellation(key, parcellation)
@@ -140,6 +143,26 @@ class Study(StudyFile):
     def test_cohorts(self) -> list[str]:
         return [name for name, further in self.cohorts.items() if not further.trains]
 
+    def _require_fit_for_target(self) -> None:
+        def able(model: Model) -> bool:
+            needs_groups = model.pretrained and self.predicts != TWO_GROUPS
+            return self.predicts in model.learner.targets and not needs_groups
+
+        if unable := [*dict.fromkeys(m.name for m in self.classifiers if not able(m))]:
+            others = [name for name, model in CATALOG.items() if able(model)]
+            raise ValueError(
+                f"{joined(unable)} cannot predict {self.predicts}; remove from models. These "
+                f"can: {joined([*others, 'your own estimators and modules'])}"
+            )
+        of_groups = {
+            "[validation] adapt_to_site": self.validation.adapt_to_site,
+            "[evaluation] prevalence": self.evaluation.prevalence,
+            "[evaluation] paper": self.evaluation.paper,
+        }
+        for setting, value in of_groups.items():
+            if value and self.predicts != TWO_GROUPS:
+                raise ValueError(f"{setting} is for two groups, not for a `target`; remove it")
+
     @property
     def simulated(self) -> bool:
         """Whether any of its data are."""
@@ -148,14 +171,14 @@ class Study(StudyFile):
     @property
     def predicts(self) -> str:
         """The target, as learners name it."""
-        return TWO_GROUPS
+        return NUMBER if self.cohort.target else TWO_GROUPS
 
     @property
     def target(self) -> "Target":
         # Imported here, since Dagster's definitions load without NumPy.
-        from abide_assets.evaluation import targets
+        from abide_assets.evaluation.targets import target_named
 
-        return targets.TWO_GROUPS
+        return target_named(self.cohort.target)
 
     @cached_property
     def classifiers(self) -> list[StudyModel]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from abide_assets.cohort.names import loose
 from abide_assets.cohort.sources.absent_scans import most_absent
 from abide_assets.cohort.tables.filters import apply_filters
 from abide_assets.cohort.tables.roster import open_table, read_roster
@@ -71,7 +72,10 @@ class AbideCohort(Source):
     parcellation_keys = ("atlas", "strategy", "pipeline")
 
     def form(self, downloads: Path = Path()) -> TableForm:
-        return self.with_table(table=downloads / PHENOTYPES, columns=COLUMNS, case=1, control=2)
+        # `target = "age"` names the column by its role.
+        target = self.target and (COLUMNS.model_dump().get(self.target) or self.target)
+        columns = COLUMNS.model_copy(update={"target": target})
+        return self.with_table(table=downloads / PHENOTYPES, columns=columns, case=1, control=2)
 
     def people(self, downloads: Path) -> list[Participant]:
         bucket = _bucket(downloads)
@@ -101,6 +105,8 @@ class AbideCohort(Source):
                     f'{site!r} and FILE_ID {file_id!r}. For another cohort, use source = "files".'
                 )
             person = replace(person, site=site, file_id=file_id)
+            if person.diagnosis:
+                person = replace(person, diagnosis=self.groups[loose(person.diagnosis) != "1"])
             if file_id == "no_filename":
                 person = person.without("no preprocessed scan (no_filename)")
             if person.subject in failed:

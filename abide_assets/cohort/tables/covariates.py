@@ -24,12 +24,7 @@ def read_covariate(column: Sequence[str]) -> list[Value]:
     words = sorted(set(column) - numbers.keys())
     known = {number for number in numbers.values() if number is not None}
     if known and not words:
-        with_comma = [cell for cell in sorted(numbers) if "," in cell]
-        if with_comma and all(map(_THOUSANDS.fullmatch, with_comma)):
-            raise ValueError(
-                f"has {with_comma[0]!r}, whose comma may mark thousands or decimals. "
-                "Save the numbers without commas"
-            )
+        require_plain_commas(numbers)
         cells.require_no_stand_in(known)
         return [numbers[cell] for cell in column]
     if len(known) > max(FEW_CODES, len(words)):
@@ -38,6 +33,15 @@ def read_covariate(column: Sequence[str]) -> list[Value]:
     if len({loose(name) for name in names.values()}) > MAX_CATEGORIES:
         raise ValueError(f"has over {MAX_CATEGORIES} different words. Group them into fewer")
     return [names[cell] for cell in one_spelling(column)]
+
+
+def require_plain_commas(numbers: Iterable[str]) -> None:
+    with_comma = [cell for cell in sorted(numbers) if "," in cell]
+    if with_comma and all(map(_THOUSANDS.fullmatch, with_comma)):
+        raise ValueError(
+            f"has {with_comma[0]!r}, whose comma may mark thousands or decimals. "
+            "Save the numbers without commas"
+        )
 
 
 def categories(values: Iterable[Value]) -> list[str] | None:

@@ -1,4 +1,4 @@
-"""Columns that are the diagnosis under another role, as far as their names tell."""
+"""Columns that are what a study predicts under another role, as far as their names tell."""
 
 from abide_assets.cohort.tables.read import Table
 from abide_assets.study.cohort import TableForm
@@ -8,7 +8,14 @@ CONFOUND_ROLES = ("site", "age", "sex", "motion")
 
 
 def find_giveaways(table: Table, cohort: TableForm) -> list[str]:
-    diagnosis, problems = table.positions(cohort.columns.diagnosis), []
+    if cohort.target:
+        return [
+            f"`columns.{role}` is the target's column. Point it at the one that holds the {role}."
+            for role in ("subject", "site", "sex", "group", "fold", "diagnosis")
+            if (name := getattr(cohort.columns, role))
+            and table.positions(name) == table.positions(cohort.target)
+        ]
+    diagnosis, problems = table.positions(cohort.columns.diagnosis or ""), []
     for role in (*CONFOUND_ROLES, "group", "fold"):
         if (name := getattr(cohort.columns, role)) is None:
             continue

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache, partial
 from typing import Any
@@ -11,6 +12,7 @@ from abide_assets.cohort.names import listing, loose, natural, one_spelling, rep
 from abide_assets.cohort.tables import cells
 from abide_assets.cohort.tables.covariates import Value, read_covariate
 from abide_assets.cohort.tables.read import Table, read_table
+from abide_assets.cohort.tables.target_column import require_amounts
 from abide_assets.cohort.tables.visits import LASTING, over_visits, usual_site
 from abide_assets.errors import InputError, StudyError
 from abide_assets.study.cohort import SexCodes, TableForm, each_code
@@ -59,13 +61,15 @@ def read_roster(table: Table, cohort: TableForm, both_groups: bool = True) -> li
     visits: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
     for at, (line, _) in enumerate(table.rows):
         row = {role: column[at] for role, column in values.items()}
+        # A row of totals may add up the codes of the diagnosis too, and a target.
+        in_a_group = _label(cohort, row.get("diagnosis", "")) is not None
         if row["subject"] is None:
             blank = cells.is_missing(columns["subject"][at])
-            if _label(cohort, row["diagnosis"]) is not None and blank:
+            has_target = row.get("target") is not None and at < len(table.rows) - 1
+            if (in_a_group or has_target) and blank:
                 problems.append(f"line {line} has no {names['subject']!r}. Fill it in.")
             continue
-        # A row of totals may add up the codes of the diagnosis too.
-        if FOOTER.fullmatch(row["subject"]) and _label(cohort, row["diagnosis"]) is None:
+        if FOOTER.fullmatch(row["subject"]) and not in_a_group:
             continue
         visits[row["subject"]][line] = row | {"covariates": [values[at] for values in covariates]}
     for subject, rows in visits.items():
@@ -124,12 +128,13 @@ def _read_columns(
         "age": cells.read_amount,
         "motion": cells.read_amount,
         "severity": cells.read_number,
+        "target": cells.read_number,
         "sex": partial(cells.read_sex, codes=cohort.sex_codes or _published_sex_codes(table)),
     }
     values: dict[str, list[Any]] = {}
     for role, column in columns.items():
         read = cache(readers.get(role, cells.read_name))
-        if role in ("site", "group", "fold"):
+        if role in ("site", "group", "fold") or (role == "diagnosis" and cohort.target):
             column = one_spelling(column)
         values[role], faults = [], []
         for (line, _), cell in zip(table.rows, column, strict=True):
@@ -138,19 +143,29 @@ def _read_columns(
             except ValueError as error:
                 values[role].append(None)
                 faults.append((line, f"{cell[:40]!r} {error}."))
-        if faults:
+        if role == "target" and (problem := _unusable_target(column)):
+            problems.append(f"{cohort.columns.target!r} {problem}.")
+        elif faults:
             name = getattr(cohort.columns, role)
             others = ", ".join(str(line) for line, _ in faults[1:6])
             if len(faults) > 6:
                 others += ", ..."
             also = f" Also on line {others}" if others else ""
             problems.append(f"line {faults[0][0]} of {name!r}: {faults[0][1]}{also}")
-        elif role in ("age", "motion", "severity"):
+        elif role in ("age", "motion", "severity") and column != columns.get("target"):
             try:
                 cells.require_no_stand_in(values[role])
             except ValueError as error:
                 problems.append(f"{getattr(cohort.columns, role)!r} {error}.")
     return values
+
+
+def _unusable_target(column: list[str]) -> str | None:
+    try:
+        require_amounts(column)
+    except ValueError as error:
+        return str(error)
+    return None
 
 
 def _published_sex_codes(table: Table) -> SexCodes | None:
@@ -178,14 +193,21 @@ def _label(cohort: TableForm, diagnosis: str) -> int | None:
 
 def _participant(cohort: TableForm, visits: list[dict[str, Any]]) -> Participant:
     values = {role: [visit[role] for visit in visits] for role in visits[0]}
-    diagnosis = min(values.pop("diagnosis"), key=lambda code: (cells.is_missing(code), code))
+    diagnosis = min(values.pop("diagnosis", [""]), key=lambda code: (cells.is_missing(code), code))
     covariates = tuple(map(over_visits, zip(*values.pop("covariates"), strict=True)))
     row: dict[str, Any] = {
         role: (usual_site if role == "site" else over_visits)(values[role]) for role in values
     }
-    label = _label(cohort, diagnosis)
+    group = _label(cohort, diagnosis)
+    label = row.pop("target", None) if cohort.target else group
     person = Participant(file_id=row["subject"], label=label, covariates=covariates, **row)
-    if person.label is None:
+    if cohort.target:
+        person = replace(person, diagnosis=None if cells.is_missing(diagnosis) else diagnosis)
+        if cohort.only and group != int(cohort.only == "cases"):
+            return person.without(f"not among the {cohort.only}")
+        if label is None:
+            return person.without(f"no {cohort.columns.target or cohort.target}")
+    elif label is None:
         if cells.is_missing(diagnosis):
             return person.without("no diagnosis")
         return person.without(f"diagnosis {diagnosis!r} is neither case nor control")

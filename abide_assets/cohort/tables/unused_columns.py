@@ -10,7 +10,7 @@ import pandas as pd
 from abide_assets.cohort.names import loose, name_words, one_spelling
 from abide_assets.cohort.tables.cells import is_missing
 from abide_assets.cohort.tables.connection_columns import connection_columns
-from abide_assets.cohort.tables.covariates import Value, read_covariate
+from abide_assets.cohort.tables.covariates import FEW_CODES, Value, read_covariate
 from abide_assets.cohort.tables.giveaways import CONFOUND_ROLES
 from abide_assets.cohort.tables.read import Table
 from abide_assets.cohort.tables.roster import open_table
@@ -81,6 +81,9 @@ def _take_likely_confounds(
         for rank, name in enumerate(name for name in usual_columns(table, role) if name in columns):
             stands_in = rank == 0 and getattr(form.columns, role) is None
             likely[f"{role}:{name}" if stands_in else COVARIATE + name] = columns.pop(name)
+    for name in usual_columns(table, "diagnosis") if form.target else ():
+        if name in columns and columns[name].nunique() <= FEW_CODES:
+            likely[COVARIATE + name] = columns.pop(name)
     for name in list(columns):
         words = set(name_words(name))
         if words & (SITE_WORDS | METHOD_WORDS) and not CLINICAL_NAME.search(name):
