@@ -102,4 +102,4 @@ def _to_embed(analysis: Analysis, features: np.ndarray, positions: np.ndarray) -
     if len(features) < 3 or not np.ptp(features, axis=0).any():
         return None
     subjects = analysis.inputs.subjects.iloc[positions][["label", "site"]]
-    return principal_components(features), subjects, analysis.study.seed
+    return principal_components(features), subjects

@@ -36,6 +36,6 @@ DRAW: dict[str, Callable[..., Figure]] = {
     "connections": brain.connections,
     "subject_topology": topology.subject_topology,
     "group_topology": topology.group_topology,
-    "tsne_correlations": embedding.tsne,
-    "tsne_codes": embedding.tsne,
+    "tsne_correlations": embedding.subject_map,
+    "tsne_codes": embedding.subject_map,
 }

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from abide_assets.features.tsne import tsne
 from abide_assets.reporting.figures.style import (
     GREY,
     GROUPS,
@@ -16,21 +17,13 @@ from abide_assets.reporting.figures.style import (
     styled,
 )
 
-PERPLEXITY = 30
 _SITES_NAMED = 20
 
 
 @styled()
-def tsne(components: np.ndarray, subjects: pd.DataFrame, seed: int) -> Figure:
+def subject_map(components: np.ndarray, subjects: pd.DataFrame) -> Figure:
     """`components` is (subjects, k), the largest first; `subjects` has `label` and `site`."""
-    # Slow to import, so left to the worker that draws this.
-    from sklearn.manifold import TSNE
-
-    perplexity = min(PERPLEXITY, (len(components) - 1) / 3)
-    start = 1e-4 * components[:, :2] / components[:, 0].std()
-    embedding = TSNE(perplexity=perplexity, init=start, angle=0.8, random_state=seed)
-    points = embedding.fit_transform(components)
-
+    points = tsne(components)
     sites = subjects["site"].value_counts().index
     colourings: dict[str, list[tuple[str, pd.Series, Style]]] = {
         "By diagnosis": [

@@ -16,7 +16,7 @@ from abide_assets.store.results import Results
 from abide_assets.workers.spread import Progress, no_progress, spread
 
 # Raise it when a figure or the report changes, so that they are made again.
-VERSION = 4
+VERSION = 5
 FORMATS = ("svg", "png")
 _FILES = tuple(f"figures/{name}.{form}" for name in FIGURES for form in FORMATS)
 

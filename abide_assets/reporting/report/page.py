@@ -14,6 +14,7 @@ from abide_assets.reporting.report import (
     interpretation,
     methods,
     published,
+    scans,
     validity,
 )
 from abide_assets.reporting.report.blocks import Picture
@@ -31,8 +32,8 @@ SECTIONS = {
     "Sites and confounds": validity.sites_and_confounds,
     "Training": validity.training,
     "Connections": interpretation.connections,
-    "Topology": interpretation.topology,
-    "Maps of the subjects": interpretation.embeddings,
+    "Topology": scans.topology,
+    "Maps of the subjects": scans.embeddings,
     "Methods": methods.methods,
 }
 SECTIONS_OF_UNFINISHED = {
