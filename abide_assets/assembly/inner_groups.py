@@ -4,8 +4,8 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import VotingClassifier
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import FeatureUnion, Pipeline
@@ -14,7 +14,16 @@ from sklearn.utils.validation import has_fit_parameter
 Splits = list[tuple[np.ndarray, np.ndarray]]
 
 # These fit their parts on every row, in order, so row numbers mean the same inside them.
-_PASS_ROWS_ON = (Pipeline, FeatureUnion, ColumnTransformer, VotingClassifier, SelectFromModel, RFE)
+_PASS_ROWS_ON = (
+    Pipeline,
+    FeatureUnion,
+    ColumnTransformer,
+    VotingClassifier,
+    VotingRegressor,
+    TransformedTargetRegressor,
+    SelectFromModel,
+    RFE,
+)
 
 
 def fit_with_groups(model: Any, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> None:
@@ -34,7 +43,9 @@ def _fix_folds(model: Any, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> 
     if _cross_validates(model):
         # With no two subjects in a group, a mere number of folds is right as it is.
         if len(np.unique(groups)) < len(groups) or hasattr(model.cv, "split"):
-            model.cv = _whole_splits(check_cv(model.cv, y, classifier=True), X, y, groups)
+            # A number is always a float, so that whole-numbered scores are not taken for classes.
+            splitter = check_cv(model.cv, y, classifier=y.dtype.kind != "f")
+            model.cv = _whole_splits(splitter, X, y, groups)
     elif isinstance(model, _PASS_ROWS_ON):
         for name, part in model.get_params().items():
             if "__" not in name:

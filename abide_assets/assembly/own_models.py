@@ -1,6 +1,7 @@
 """A user's own scikit-learn estimator as one of a study's learners."""
 
 import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -9,6 +10,7 @@ import numpy as np
 import sklearn
 from joblib import parallel_config
 from scipy import special
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from abide_assets.assembly.inner_groups import fit_with_groups
@@ -20,6 +22,7 @@ from abide_assets.models.own_code import (
     module_of,
     running_own_code,
 )
+from abide_assets.models.regressor import Regressor
 
 _LIBRARIES = ("sklearn", "numpy", "scipy")
 # Pipelines hold score functions and kernels. Other library functions could do anything.
@@ -28,7 +31,7 @@ _HARMLESS_FUNCTIONS = ("sklearn.feature_selection.", "sklearn.metrics.")
 _LEAST_PROBABILITY = 1e-6
 
 
-class OwnEstimator(BinaryClassifier):
+class _Own(BaseEstimator, ABC):
     """Fits `Class(**arguments)`, or what a function of that name returns, and keeps it by skops."""
 
     def __init__(
@@ -53,24 +56,28 @@ class OwnEstimator(BinaryClassifier):
             self.skops_ = np.frombuffer(dumps(model), dtype=np.uint8)
         self.sklearn_version_ = sklearn.__version__
         # The final model has no held-out subject on whom a fault in storing it would show.
-        self.decision_function(X[:2])
+        self._new_scores(X[:2])
         return self
 
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """The stored estimator's own decision function, or else its log-odds of a case."""
+    def require_right_kind(self) -> None:
+        """Refuses a classifier of a number, or a regressor of groups, before any data is read."""
+        with running_own_code(self.estimator):
+            model = self._build()
+            # Any other class does not say what it is, so its first fit has to show.
+            if isinstance(model, BaseEstimator) and (fault := self._wrong_kind(model)):
+                raise TrainingError(f"{self.estimator} is {fault}.")
+
+    @abstractmethod
+    def _wrong_kind(self, model: Any) -> str | None: ...
+
+    @abstractmethod
+    def _ask(self, model: Any, X: np.ndarray) -> np.ndarray:
+        """The fitted estimator's scores."""
+
+    def _new_scores(self, X: np.ndarray) -> np.ndarray:
         check_is_fitted(self)
         with running_own_code(self.estimator), _in_this_process():
-            model = self._load()
-            if hasattr(model, "decision_function"):
-                scores = np.asarray(model.decision_function(X), dtype=np.float64)
-            elif hasattr(model, "predict_proba"):
-                case = np.asarray(model.predict_proba(X), dtype=np.float64)[:, 1]
-                scores = special.logit(case.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
-            else:
-                raise TrainingError(
-                    f"{self.estimator} has neither decision_function nor predict_proba. "
-                    "It needs one of them to rank subjects."
-                )
+            scores = np.asarray(self._ask(self._load(), X), dtype=np.float64)
         if scores.shape not in ((len(X),), (len(X), 1)):
             raise TrainingError(
                 f"{self.estimator} gave scores of shape {scores.shape} for {len(X)} subjects. "
@@ -109,6 +116,50 @@ class OwnEstimator(BinaryClassifier):
                 "functions at the top level of your module."
             )
         return loads(data, trusted=held)
+
+
+class OwnEstimator(BinaryClassifier, _Own):
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """The stored estimator's own decision function, or else its log-odds of a case."""
+        return self._new_scores(X)
+
+    def _wrong_kind(self, model: Any) -> str | None:
+        ranks = hasattr(model, "decision_function") or hasattr(model, "predict_proba")
+        if is_regressor(model) and not ranks:
+            return (
+                "a regressor, but the study predicts two groups. Name a classifier, such as "
+                "sklearn.linear_model:LogisticRegression, or set `target` in [cohort]"
+            )
+        return None
+
+    def _ask(self, model: Any, X: np.ndarray) -> np.ndarray:
+        if hasattr(model, "decision_function"):
+            return model.decision_function(X)
+        if hasattr(model, "predict_proba"):
+            case = np.asarray(model.predict_proba(X), dtype=np.float64)[:, 1]
+            return special.logit(case.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+        raise TrainingError(
+            f"{self.estimator} has neither decision_function nor predict_proba. "
+            "It needs one of them to rank subjects."
+        )
+
+
+class OwnRegressor(Regressor, _Own):
+    """The estimator gets the target in its own units, as it would from `cross_val_score`."""
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self._new_scores(X)
+
+    def _wrong_kind(self, model: Any) -> str | None:
+        if is_classifier(model):
+            return (
+                "a classifier, but the study predicts a number. Name a regressor, such as "
+                "sklearn.linear_model:Ridge"
+            )
+        return None
+
+    def _ask(self, model: Any, X: np.ndarray) -> np.ndarray:
+        return model.predict(X)
 
 
 def _in_this_process() -> parallel_config:

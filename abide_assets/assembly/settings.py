@@ -1,6 +1,8 @@
 """Refuses a `[parameters.NAME]` table that its learner would not take, or its cohort not serve."""
 
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any, get_type_hints
 
@@ -22,10 +24,14 @@ def require_valid_model(study: Study, model: StudyModel) -> None:
     _check_columns(study, model)
     if model.parameters.model_extra:
         _check_types(model)
-        _check_limits(model)
+        with _blaming(model):
+            check_settings(model.learner.build(model.settings, 0, study.predicts))
     if own := model.parameters.own_code:
         allow_imports_from(study.folder)
         _check_arguments(model, own)
+    if model.parameters.estimator:
+        with _blaming(model):
+            model.learner.build(model.settings, 0, study.predicts).require_right_kind()
 
 
 def _check_columns(study: Study, model: StudyModel) -> None:
@@ -64,9 +70,10 @@ def _check_arguments(model: StudyModel, path: str) -> None:
         ) from None
 
 
-def _check_limits(model: StudyModel) -> None:
+@contextmanager
+def _blaming(model: StudyModel) -> Iterator[None]:
     try:
-        check_settings(model.learner.build(model.settings, seed=0))
+        yield
     except TrainingError as error:
         raise StudyError(f"[parameters.{model.name}] {error}") from None
 

@@ -14,6 +14,7 @@ from abide_assets.models.checks import (
     training_features,
 )
 from abide_assets.models.ridge import ridge_fits
+from abide_assets.models.score_parts import ScoreParts
 
 CHUNK = 256
 
@@ -57,6 +58,10 @@ class RidgeOnEmbedding(BaseEstimator, ABC):
             # Unlike a BLAS product, this rounds a row the same way in any batch.
             scores[start : start + CHUNK] = (features * self.coef_).sum(axis=1, dtype=np.float64)
         return scores + self.intercept_
+
+    def score_parts(self, X: np.ndarray) -> ScoreParts:
+        """What each embedded connection adds to each subject's score."""
+        return ScoreParts([self._features(new_features(self, X)) * self.coef_])
 
     def scores_under(
         self,

@@ -36,3 +36,8 @@ def stratified_folds(
             by_stratum[stratum[row], fold] += 1
             by_label[label[row], fold] += 1
     return assigned
+
+
+def quartiles(values: np.ndarray) -> np.ndarray:
+    """Strata for a number: each value's quarter, from 0. Equal values share one."""
+    return np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75], method="lower"), values)

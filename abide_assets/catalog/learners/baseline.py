@@ -17,6 +17,7 @@ CONFOUNDS = add_learner(
         "confounds",
         "a baseline on {covariates} with no imaging",
         estimator="abide_assets.models.confounds:ConfoundClassifier",
+        regressor="abide_assets.models.confounds:ConfoundRegressor",
         holds=("abide_assets.models.covariates:CovariateScaler",),
         chooses=("cost",),
         arguments=_confounds,

@@ -7,6 +7,7 @@ add_learner(
         "estimator",
         "the study’s own estimators",
         estimator="abide_assets.assembly.own_models:OwnEstimator",
+        regressor="abide_assets.assembly.own_models:OwnRegressor",
         version=2,
     )
 )
