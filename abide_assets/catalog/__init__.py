@@ -33,6 +33,7 @@ for _module in (
     "learners.network",
     "learners.autoencoders",
     "learners.ridge",
+    "learners.cpm",
     "learners.ensemble",
     "learners.baseline",
     "learners.own_code",

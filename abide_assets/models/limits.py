@@ -47,6 +47,7 @@ def per_layer(limit: Limit) -> Limit:
 
 
 POSITIVE = number("a number above 0", lambda value: 0 < value < math.inf)
+FRACTION = number("above 0 and below 1", lambda value: 0 < value < 1)
 SHARE = number("at least 0 and below 1", lambda value: 0 <= value < 1)
 EPOCHS = whole(1, 20_000)
 BATCH_SIZE = whole(2, 1_000_000)

@@ -11,8 +11,9 @@ from abide_assets.models.checks import new_features, training_features
 from abide_assets.models.embedded_ridge import EmbeddedRidge, RidgeOnEmbedding
 from abide_assets.models.regressor import Regressor
 
-_FRACTION = limits.number("above 0 and below 1", lambda value: 0 < value < 1)
-SHRINKAGE = _FRACTION._replace(holds=lambda value: value is None or _FRACTION.holds(value))
+SHRINKAGE = limits.FRACTION._replace(
+    holds=lambda value: value is None or limits.FRACTION.holds(value)
+)
 
 
 class TangentSpace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -68,6 +69,10 @@ class _TangentRidge(RidgeOnEmbedding):
         self.shrinkage = shrinkage
         self.random_state = random_state
 
+    @property
+    def shrinkage_(self) -> float:
+        return self.space_.shrinkage_
+
     def _fit_embedding(self, X: np.ndarray) -> None:
         self.space_ = TangentSpace(self.shrinkage).fit(X)
 
@@ -91,7 +96,7 @@ class TangentRidge(EmbeddedRidge, _TangentRidge):
     ----------
     coef_ : (connections + regions,) array
         The weights of the centred, unit-length tangent vectors.
-    penalty_ : float
+    shrinkage_, penalty_ : float
     inner_scores_ : (training subjects,) array
         Each subject's score when left out with their group.
     """

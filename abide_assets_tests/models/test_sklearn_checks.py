@@ -7,13 +7,14 @@ import pytest
 from sklearn.utils import estimator_checks
 
 from abide_assets.models.combat import ComBat
-from abide_assets.models.confounds import ConfoundClassifier, ConfoundRegression
+from abide_assets.models.confounds import ConfoundClassifier, ConfoundRegression, ConfoundRegressor
+from abide_assets.models.cpm import CPMClassifier, CPMRegressor
 from abide_assets.models.ensemble import Ensemble
 from abide_assets.models.forest import Forest
 from abide_assets.models.kernel_classifier import KernelClassifier
-from abide_assets.models.ridge import KernelRidge
+from abide_assets.models.ridge import KernelRidge, KernelRidgeRegressor
 from abide_assets.models.svm import KernelSVM
-from abide_assets.models.tangent import TangentRidge, TangentSpace
+from abide_assets.models.tangent import TangentRidge, TangentRidgeRegressor, TangentSpace
 from abide_assets_tests.models.networks import simulated
 
 # Before 1.6 the checks read other tags, and give three classes to a classifier of two.
@@ -59,6 +60,10 @@ FEW_EPOCHS = {"epochs": 3, "batch_size": 32}
         KernelRidge(),
         KernelSVM(costs=(1.0,), folds=2),
         ConfoundClassifier(),
+        KernelRidgeRegressor(),
+        ConfoundRegressor(),
+        CPMClassifier(),
+        CPMRegressor(),
         SuppliedComBat(),
         SuppliedConfoundRegression(),
         simulated.autoencoders(epochs=(1, 1)),
@@ -79,7 +84,9 @@ def as_connections(X):
     return X[:, columns]
 
 
-@estimator_checks.parametrize_with_checks([TangentSpace(), TangentRidge(), Ensemble()])
+@estimator_checks.parametrize_with_checks(
+    [TangentSpace(), TangentRidge(), TangentRidgeRegressor(), Ensemble()]
+)
 def test_on_connectivity(estimator, check, monkeypatch):
     def adapted(estimator, X, X_test=None, **_):
         return as_connections(X) if X_test is None else (as_connections(X), as_connections(X_test))
