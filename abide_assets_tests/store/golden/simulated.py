@@ -27,6 +27,7 @@ MODELS = {
     **dict.fromkeys(["svm_ae2", "ridge_corr", "ridge_tangent", "confounds"], ""),
     **dict.fromkeys(["ensemble", "ensemble_age_sex"], ""),
     "corrected": 'base = "ridge_corr"\nharmonize = true\nregress_confounds = true',
+    "cpm": "p_threshold = 0.2",
     "rf_corr": "trees = 10\ndepths = [3]",
     "nn3_pd_corr": 'epochs = 2\ndevice = "cpu"',
     "sdae": 'epochs = 2\ndevice = "cpu"',
