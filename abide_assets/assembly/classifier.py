@@ -13,10 +13,11 @@ from abide_assets.catalog import FITTED_VIEWS, LEARNERS
 from abide_assets.catalog.arguments import Arguments
 from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.learners.autoencoders import PRETRAINING
-from abide_assets.catalog.view import connectivity_of
+from abide_assets.catalog.view import MEASURES, connectivity_of
 from abide_assets.evaluation.recentring import recentre
 from abide_assets.models.calibration import LEAST_SPREAD, Calibrator
 from abide_assets.models.folds import stratified_folds
+from abide_assets.models.measures import MeasureScaler
 from abide_assets.models.threshold import class_midpoint
 from abide_assets.views.sample import Sample
 
@@ -29,6 +30,8 @@ class Classifier(BaseEstimator):
     predicts = TWO_GROUPS
     # Where the learner's own score turns from control to case, if `calibrate_by_refit` moved it.
     threshold_ = 0.0
+    # Scales the sample's measures, where they are one more view to the learner.
+    measures_: MeasureScaler | None = None
 
     def __init__(
         self,
@@ -52,7 +55,7 @@ class Classifier(BaseEstimator):
         self, train: Sample, labels: np.ndarray, groups: np.ndarray, autoencoders: Any = None
     ) -> Self:
         """`autoencoders`, if they are at hand, were fitted on these same subjects."""
-        train = self._fit_corrections(train)
+        train = self._fit_measures(self._fit_corrections(train))
         if self.pretraining is not None and autoencoders is None:
             autoencoders = fit_autoencoders(
                 self.pretraining, train, labels, groups, self.random_state
@@ -106,7 +109,7 @@ class Classifier(BaseEstimator):
         self, labelings: np.ndarray, train: Sample, groups: np.ndarray, test: Sample
     ) -> np.ndarray:
         """The test scores of a whole fit on each labeling. Label-free work is done once."""
-        train, self.encoders_ = self._fit_corrections(train), None
+        train, self.encoders_ = self._fit_measures(self._fit_corrections(train)), None
         (X, known), (X_new, known_new) = self.inputs(train), self.inputs(self.prepared(test))
         pairs = {name: (known[name], known_new[name]) for name in known}
         return self._head().scores_under(labelings, X, X_new, groups=groups, **pairs)
@@ -115,12 +118,12 @@ class Classifier(BaseEstimator):
         """The sample as the learner sees it."""
         if self.corrections_ is not None:
             sample = self.corrections_.transform(sample, adapt)
-        return self._encoded(sample)
+        return self._encoded(self._with_measures(sample))
 
     def inputs(self, prepared: Sample) -> Arguments:
         """The learner's `X`, and what else it is told of each subject."""
         arguments = LEARNERS[self.learner].arguments
-        return (prepared, {}) if arguments is None else arguments(prepared, self.views)
+        return (prepared, {}) if arguments is None else arguments(prepared, self._views_read)
 
     def learner_scores(self, prepared: Sample) -> np.ndarray:
         X, known = self.inputs(prepared)
@@ -136,6 +139,21 @@ class Classifier(BaseEstimator):
         self.corrections_ = Corrections(view, self.harmonize, self.regress_confounds).fit(train)
         return self.corrections_.transform(train)
 
+    @property
+    def _views_read(self) -> tuple[str, ...]:
+        return self.views if self.measures_ is None else (*self.views, MEASURES)
+
+    def _fit_measures(self, train: Sample) -> Sample:
+        if train.measures and not LEARNERS[self.learner].adds_measures:
+            self.measures_ = MeasureScaler().fit(np.hstack(list(train.measures.values())))
+        return self._with_measures(train)
+
+    def _with_measures(self, sample: Sample) -> Sample:
+        if self.measures_ is None:
+            return sample
+        scaled = self.measures_.transform(np.hstack(list(sample.measures.values())))
+        return sample.with_view(MEASURES, MEASURES, scaled)
+
     def _encoded(self, sample: Sample) -> Sample:
         if self.encoders_ is None:
             return sample
@@ -146,7 +164,7 @@ class Classifier(BaseEstimator):
     def _head(self) -> Any:
         learner = LEARNERS[self.learner]
         estimator = learner.build(self.settings, self.random_state, self.predicts)
-        return OnKernels(estimator, self.views) if learner.takes_kernels else estimator
+        return OnKernels(estimator, self._views_read) if learner.takes_kernels else estimator
 
 
 def fit_autoencoders(

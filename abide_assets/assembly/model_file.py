@@ -25,6 +25,7 @@ _CLASSES = (
     "abide_assets.models.combat:ComBat",
     "abide_assets.models.confounds:ConfoundRegression",
     "abide_assets.models.covariates:CovariateScaler",
+    "abide_assets.models.measures:MeasureScaler",
 )
 KINDS = {path.partition(":")[2]: path for path in _CLASSES}
 # Earlier releases stored an estimator of features inside a wrapper of this name.

@@ -44,6 +44,10 @@ class Learner:
     # If so, it reads all of a study's measures unless told otherwise. Its `arguments` take them
     # from the sample as they are, and it must allow for subjects who lack them.
     adds_measures: bool = False
+    # Whether any columns of numbers will do, so that measures can be one more view.
+    any_vectors: bool = False
+    # Whether it imports and runs a class that the study names.
+    runs_own_code: bool = False
     # A baseline reads no scans, but the site and whichever covariates the study has.
     baseline: bool = False
     # False for one that only prepares features for others.

@@ -68,6 +68,9 @@ class Plan:
         self._rows = {name: inputs.rows[name] for name in model.parcellations}
         present = [rows != ABSENT for rows in self._rows.values()]
         self.usable = np.any(present, axis=0) if present else np.ones(len(self.labels), bool)
+        # A stand-in for an absent row would show who lacks one, so they are left out.
+        for name in () if model.learner.adds_measures else model.measures:
+            self.usable &= ~np.isnan(inputs.known.measures[name]).all(axis=1)
 
         self._kinds = set(map(feature_of, model.stored_views))
         # What is fitted or corrected on a split has no stored Gram matrix.
@@ -76,7 +79,8 @@ class Plan:
         self._pairwise = [view for view in model.views if on_kernels and view not in altered]
         self.recipe = recipe_of(inputs.study, model)
         regions = [inputs.features[name].regions for name in model.parcellations]
-        self.key = fingerprint(recipe_key(self.recipe), regions)
+        columns = [list(inputs.measures[name].values) for name in model.measures]
+        self.key = fingerprint(recipe_key(self.recipe), regions, *columns)
 
     def partition(self, name: str) -> Fit:
         split = self.inputs.splits[name]
@@ -129,7 +133,8 @@ class Plan:
         """The whole cohort, with the features that this model reads computed and stored."""
         kinds, stores = sorted(self._kinds), self.inputs.features
         return self.inputs.sample(
-            {name: stores[name].stored(kinds, self._pairwise) for name in self.model.parcellations}
+            {name: stores[name].stored(kinds, self._pairwise) for name in self.model.parcellations},
+            self.model.measures,
         )
 
     def _reason_to_skip(self, split: Split) -> str | None:
@@ -155,4 +160,5 @@ class Plan:
         covariates = not self.model.learner.imaging_only or parameters.regress_confounds
         sites = not self.model.learner.imaging_only or parameters.harmonize
         known = self.inputs.known.subset(chosen)
-        return [scans, covariates and known.covariates, sites and known.sites]
+        measures = [known.measures[name] for name in self.model.measures]
+        return [scans, covariates and known.covariates, sites and known.sites, *measures]

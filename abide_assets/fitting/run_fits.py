@@ -121,6 +121,10 @@ def _trained_on(plan: Plan, fit: Fit) -> dict[str, Any]:
         inputs = plan.inputs
         about["settings"] = cohort_settings(inputs.study, plan.model)
         about["covariates"] = inputs.categories if reads_covariates(plan.model) else {}
+        if plan.model.measures:
+            about["measures"] = [
+                [name, list(inputs.measures[name].values)] for name in plan.model.measures
+            ]
         about["table"] = table_fingerprint(inputs.study)
         about["training_scans"] = {
             name: sorted(inputs.features[name].digests[rows].tolist())

@@ -9,6 +9,7 @@ from abide_assets.errors import StudyError
 from abide_assets.evaluation.confounds import ADJUSTED, TOGETHER
 from abide_assets.evaluation.overlap import too_few_to_compare
 from abide_assets.evaluation.significance import ALPHA
+from abide_assets.preparation.measure_confounds import measures_behind
 from abide_assets.views.sample import ABSENT
 from abide_assets.wording import joined
 
@@ -41,6 +42,8 @@ def require_comparable_groups(inputs: "StudyInputs") -> None:
 def _remedy(inputs: "StudyInputs", confound: str) -> str:
     if confound == "missing regions":
         return " ".join(_ignoring_gaps(inputs, name) for name in inputs.features).strip()
+    if name := measures_behind(confound, inputs.study.measures):
+        return f"Add the values that [measures.{name}] lacks, or list their columns under `ignore`."
     if confound in ("volumes", "runs") and (cuts := _cuts(inputs)):
         return f"Cut all scans to one length: set {joined(cuts)}."
     if confound in ("volumes", "runs"):

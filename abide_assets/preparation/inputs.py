@@ -12,11 +12,13 @@ from abide_assets.assembly.settings import require_valid_settings
 from abide_assets.catalog import EVERY_PARCELLATION
 from abide_assets.cohort.atlases.regions import describe_regions
 from abide_assets.cohort.locate import Located, locate_scans
+from abide_assets.cohort.measures.read import MeasureTable, read_measures
 from abide_assets.cohort.phenotypes import Phenotypes, load_phenotypes
 from abide_assets.cohort.tables.covariates import categories
 from abide_assets.evaluation.columns import COVARIATE
 from abide_assets.evaluation.splits import Split, link_units
 from abide_assets.preparation.comparable_groups import require_comparable_groups
+from abide_assets.preparation.measure_confounds import measure_confounds
 from abide_assets.preparation.memory import require_enough_memory
 from abide_assets.preparation.needed_files import study_uses
 from abide_assets.preparation.quality_thresholds import quality_reasons
@@ -49,6 +51,15 @@ class StudyInputs:
         return phenotypes
 
     @cached_property
+    def measures(self) -> dict[str, MeasureTable]:
+        people, left_out = self.phenotypes.table, list(self.phenotypes.exclusions["subject"])
+        form = self.study.cohort.form(self.home.downloads)
+        return {
+            name: read_measures(name, section, people, left_out, form)
+            for name, section in self.study.measures.items()
+        }
+
+    @cached_property
     def located(self) -> dict[str, Located]:
         return {name: self.locate(name, self.phenotypes.table) for name in self.study.parcellations}
 
@@ -60,6 +71,7 @@ class StudyInputs:
     @cached_property
     def features(self) -> dict[str, FeatureStore]:
         study, home = self.study, self.home
+        _ = self.measures  # A fault in them shows before the scans are read.
         with declaring(home, study.name):
             firsts = {
                 name: next(iter(found.files.values())) for name, found in self.located.items()
@@ -87,7 +99,9 @@ class StudyInputs:
             name: [list(self.located[name].files), store.key]
             for name, store in self.features.items()
         }
-        return fingerprint([table.to_json(double_precision=15) for table in tables], scans)
+        measures = [[name, table.key] for name, table in self.measures.items()]
+        people = [table.to_json(double_precision=15) for table in tables]
+        return fingerprint(people, scans, *measures)
 
     def regions(self, parcellation: str) -> pd.DataFrame:
         located = self.located[parcellation]
@@ -149,6 +163,8 @@ class StudyInputs:
         for name, scans in self._usable.items():
             missing = self.features[name].missing[scans["row"].to_numpy(int)]
             table = table.join(scan_confounds(name, scans, missing, table["subject"]))
+        measures = {name: found.values for name, found in self.measures.items()}
+        table = table.join(measure_confounds(measures, table["subject"]))
         position = pd.Index(table["subject"]).get_indexer
         pairs = zip(*(position(self.same_person[end]) for end in ("subject", "other")), strict=True)
         groups = [None if pd.isna(group) else group for group in table["group"]]
@@ -176,16 +192,21 @@ class StudyInputs:
 
     @cached_property
     def known(self) -> Sample:
-        """The whole cohort's sites and covariates, with no features."""
+        """The whole cohort's sites, covariates and measures, with no features."""
         subjects = self.subjects
         further = [(subjects[COVARIATE + name], kinds) for name, kinds in self.categories.items()]
         covariates = covariate_matrix(subjects["age"], subjects["sex"], subjects["motion"], further)
-        return Sample({}, {}, subjects["site"].to_numpy(dtype=str), covariates)
+        measures = {
+            name: found.values.reindex(subjects["subject"]).to_numpy(np.float32)
+            for name, found in self.measures.items()
+        }
+        return Sample({}, {}, subjects["site"].to_numpy(dtype=str), covariates, measures=measures)
 
-    def sample(self, features: Mapping[str, Features]) -> Sample:
+    def sample(self, features: Mapping[str, Features], measures: Sequence[str] = ()) -> Sample:
         """The whole cohort as a model sees it, in the parcellations that `features` has."""
         rows = {name: self.rows[name] for name in features}
-        return replace(self.known, features=features, rows=rows)
+        read = {name: self.known.measures[name] for name in measures}
+        return replace(self.known, features=features, rows=rows, measures=read)
 
     @cached_property
     def exclusions(self) -> pd.DataFrame:

@@ -91,7 +91,7 @@ def every_subject_predicted_once(predictions: pd.DataFrame, analysis: Analysis) 
 def both_classes_predicted(predictions: pd.DataFrame, analysis: Analysis) -> list[str]:
 
     # The baseline rightly scores everyone alike where the confounds say nothing.
-    imaging = [model.name for model in analysis.study.classifiers if model.views]
+    imaging = [model.name for model in analysis.study.classifiers if not model.learner.baseline]
     of_imaging = predictions[predictions["model"].isin(imaging)]
     kinds = of_imaging.groupby(MODEL_KEYS, sort=False)["predicted"].nunique()
     return [

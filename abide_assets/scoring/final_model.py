@@ -84,6 +84,7 @@ def read_final(file: Path, readings: Mapping[str, ReadingSettings], code: Path) 
         topology=about["topology"],
         own_code=about["own_code"],
         predicts=stored_target(entry),
+        measures=tuple(name for name, _ in about.get("measures", ())),
     )
     # Only an exported model holds this itself.
     typical = {name: Typical(**one) for name, one in entry.notes.get("typical", {}).items()}

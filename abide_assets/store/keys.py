@@ -40,4 +40,6 @@ def recipe_key(recipe: Recipe) -> str:
     fields = asdict(recipe)
     if recipe.predicts == TWO_GROUPS:
         del fields["predicts"]  # Fits that were stored before there was a choice stay valid.
+    if not recipe.measures:
+        del fields["measures"]
     return fingerprint(fields, versions, library_versions(*recipe.libraries))

@@ -7,16 +7,17 @@ from pydantic import ConfigDict
 
 from abide_assets.catalog import CATALOG, LEARNERS, VIEWS, Model
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS, PRETRAINING
-from abide_assets.catalog.view import connectivity_of
+from abide_assets.catalog.view import MEASURES, connectivity_of
 from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.errors import did_you_mean
 from abide_assets.study.section import Section
+from abide_assets.wording import joined
 
 Scheme = Literal["kfold", "site", "within"]
 if TYPE_CHECKING:
     VectorView = str
 else:
-    VectorView = Literal[tuple(name for name, view in VIEWS.items() if view.vectors)]
+    VectorView = Literal[(*(name for name, view in VIEWS.items() if view.vectors), MEASURES)]
 
 
 class Parameters(Section):
@@ -64,6 +65,11 @@ class StudyModel(Model):
     def corrected(self) -> bool:
         return self.parameters.harmonize or self.parameters.regress_confounds
 
+    @property
+    def has_pattern(self) -> bool:
+        """Not where measures share in a score that is traced as a whole."""
+        return super().has_pattern and (self.learner.adds_measures or not self.measures)
+
 
 def in_study(
     name: str,
@@ -72,7 +78,9 @@ def in_study(
     parameters: Parameters,
     measures: tuple[str, ...] = (),
 ) -> StudyModel:
-    model = vars(resolve_model(name, parameters))
+    model = dict(vars(resolve_model(name, parameters)))
+    if measures:
+        model["description"] += f" It reads the measures {joined(list(measures))}."
     return StudyModel(
         **model,
         name=name,
@@ -87,11 +95,22 @@ def chosen_measures(
     name: str, model: Model, parameters: Parameters, offered: tuple[str, ...]
 ) -> tuple[str, ...]:
     """Which of the study's `[measures.NAME]` tables a model reads."""
-    if parameters.measures is None:
-        return offered if model.learner.adds_measures else ()
-    for key in set(parameters.measures) - set(offered):
+    alone, learner, named = parameters.view == MEASURES, model.learner, parameters.measures
+    if named is None:
+        named = offered if alone or learner.adds_measures else ()
+    for key in set(named) - set(offered):
         raise ValueError(f"[parameters.{name}] names {key!r}, which is not in [measures]")
-    return tuple(key for key in offered if key in parameters.measures)
+    if alone and not named:
+        raise ValueError(f"[parameters.{name}] has no measures to read; add a [measures.NAME]")
+    takes_them = learner.any_vectors and not model.pretrained
+    if named and not learner.takes_kernels:
+        takes_them &= all(VIEWS[view].vectors for view in model.views)
+    if named and not (takes_them or (learner.adds_measures and not alone)):
+        raise ValueError(
+            f"[parameters.{name}] cannot read measures{' alone' if alone else ''}; use a model "
+            'that takes any columns of numbers, such as base = "ridge_corr"'
+        )
+    return tuple(key for key in offered if key in named)
 
 
 def resolve_model(name: str, parameters: Parameters) -> Model:
@@ -103,13 +122,26 @@ def resolve_model(name: str, parameters: Parameters) -> Model:
             "and only under a name that is not a built-in model's"
         )
     settings = dict(parameters.model_extra or {})
+    alone = parameters.view == MEASURES
     if parameters.own_code:
         model = _own_model(sources[0], parameters, settings)
-    elif "view" in parameters.model_fields_set:
-        raise ValueError(f"[parameters.{name}] view is only for an estimator or a module")
+    elif "view" in parameters.model_fields_set and not (parameters.base and alone):
+        raise ValueError(
+            f"[parameters.{name}] view is only for an estimator or a module; with `base`, it "
+            f'may be "{MEASURES}"'
+        )
     else:
         model = PRETRAINING if name == AUTOENCODERS else _catalog_row(parameters.base or name)
         model = replace(model, settings={**model.settings, **settings})
+    if alone:
+        title = parameters.own_code or f"The learner of {parameters.base}"
+        model = replace(
+            model,
+            views=(),
+            description=f"{title} on measures alone.",
+            spans_parcellations=True,
+            in_grid=False,
+        )
     if (parameters.harmonize or parameters.regress_confounds) and (
         len(connectivity_of(model.views)) != 1 or not model.learner.classifies
     ):
@@ -122,6 +154,8 @@ def resolve_model(name: str, parameters: Parameters) -> Model:
 
 def _own_model(learner: str, parameters: Parameters, settings: dict[str, Any]) -> Model:
     path, view = getattr(parameters, learner), parameters.view
+    if view == MEASURES:
+        return Model(LEARNERS[learner], (), "", {learner: path, **settings})
     description = f"{path} on {VIEWS[view].words}."
     return Model(LEARNERS[learner], (view,), description, {learner: path, **settings})
 

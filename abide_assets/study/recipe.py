@@ -16,7 +16,7 @@ from abide_assets.study.source import source_of
 from abide_assets.study.study import Study
 
 # What decides who is in the study and what their scans hold.
-COHORT = ("seed", "cohort", "parcellations", "quality")
+COHORT = ("seed", "cohort", "parcellations", "measures", "quality")
 SPLITS = (*COHORT, "validation")
 EVERYTHING = tuple(Study.model_fields)
 # Raise it when corrections, calibration or what a record holds change, so that fits are redone.
@@ -44,6 +44,8 @@ class Recipe:
     # The version of the user's estimator or module.
     own_code: str | None
     predicts: str = TWO_GROUPS
+    # The `[measures.NAME]` tables that it reads.
+    measures: tuple[str, ...] = ()
 
     @property
     def view_versions(self) -> dict[str, int]:
@@ -92,6 +94,7 @@ def recipe_of(study: Study, model: StudyModel) -> Recipe:
         topology=topology,
         own_code=own_code,
         predicts=study.predicts,
+        measures=model.measures,
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from abide_assets.catalog import DIAGRAM_KERNELS, FEATURES, SERIES
-from abide_assets.catalog.view import Parts, feature_of
+from abide_assets.catalog.view import MEASURES, Parts, feature_of
 from abide_assets.cohort.names import loose
 from abide_assets.cohort.scans.scan import Scan
 from abide_assets.cohort.tables.covariates import Value
@@ -114,7 +114,7 @@ class Sample:
 
     def view(self, kind: str, parcellation: str | None = None) -> Parts:
         """A feature's parts. A subject who lacks the parcellation has a row of NaN."""
-        name = parcellation or self.parcellation
+        name = self._place(kind, parcellation)
         if (kind, name) in self.derived:
             return [self.derived[kind, name]]
         rows = self.rows[name]
@@ -123,6 +123,10 @@ class Sample:
             for part in parts:
                 part[rows == ABSENT] = np.nan
         return parts
+
+    def _place(self, kind: str, parcellation: str | None = None) -> str:
+        """Measures belong to no parcellation."""
+        return MEASURES if kind == MEASURES else parcellation or self.parcellation
 
     def times(self, view: str, part: int, right: np.ndarray) -> np.ndarray:
         """`features @ right` for a float64 `right`, without a copy of everyone's features."""
@@ -139,7 +143,7 @@ class Sample:
 
     def pairwise(self, view: str) -> list[np.ndarray]:
         """Each part's (layers, subjects, subjects) matrices among this sample's subjects."""
-        name = self.parcellation
+        name = self._place(view)
         stored = None if (view, name) in self.derived else self.features[name].matrices(view)
         if stored is not None:
             rows = self.rows[name]

@@ -12,6 +12,7 @@ FOREST = add_learner(
         reference=Reference("Breiman 2001", "Random forests. Machine Learning 45, 5–32."),
         chooses=("depth", "trees"),
         group="forests",
+        any_vectors=True,
     )
 )
 

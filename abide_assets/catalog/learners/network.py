@@ -18,6 +18,7 @@ NETWORK = add_learner(
         reference=RATHORE,
         group="networks",
         arguments=as_branches,
+        any_vectors=True,
         torch=True,
         loss_curves=True,
         has_pattern=True,

@@ -6,6 +6,8 @@ add_learner(
     Learner(
         "estimator",
         "the study’s own estimators",
+        any_vectors=True,
+        runs_own_code=True,
         estimator="abide_assets.assembly.own_models:OwnEstimator",
         regressor="abide_assets.assembly.own_models:OwnRegressor",
         version=2,
@@ -15,6 +17,8 @@ add_learner(
     Learner(
         "module",
         "the study’s own networks",
+        any_vectors=True,
+        runs_own_code=True,
         estimator="abide_assets.models.networks.module:ModuleClassifier",
         torch=True,
         loss_curves=True,

@@ -12,6 +12,7 @@ RIDGE = add_learner(
         regressor="abide_assets.models.ridge:KernelRidgeRegressor",
         chooses=("choices", "penalty"),
         arguments=None,
+        any_vectors=True,
         probed=True,
         has_pattern=True,
         feature_copies=0,

@@ -11,6 +11,7 @@ SVM = add_learner(
         chooses=("cost", "weights", "choices"),
         group="svms",
         arguments=None,
+        any_vectors=True,
         probed=True,
         has_pattern=True,
         feature_copies=0,

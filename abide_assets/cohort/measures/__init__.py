@@ -1,0 +1,1 @@
+"""Tables with a row per subject, such as FreeSurfer's: `[measures.NAME]`."""
