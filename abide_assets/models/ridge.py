@@ -22,6 +22,8 @@ PENALTIES = tuple(10 ** (step / 4) for step in range(-8, 11))
 # So each penalty is judged, and used, with the best gain in this range.
 GAINS = (1, 2)
 _GROUPS_AT_ONCE = 256
+# Of the variance of two kernels' sum. The least lets a view with nothing to say do little harm.
+_SECOND_VIEW_SHARES = (0.03, 0.2, 0.7)
 
 
 class RidgeFits(NamedTuple):
@@ -57,8 +59,8 @@ class _KernelRidge(KernelMachine):
     def fit(self, X: np.ndarray | Kernels, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """Each of `groups` is left out whole, to choose the penalty."""
         kernels, y, groups = self._fit_inputs(X, y, groups)
-        fits = self._fits(y[None], kernels, groups)
-        self.choices_, self.view_coef_ = [0], fits.coef
+        fits, weights = self._fits(y[None], kernels, groups)
+        self.choices_, self.view_coef_ = [0] * len(kernels), weights.T * fits.coef
         self.intercept_ = float(fits.intercept[0])
         self.penalty_ = float(fits.penalty[0])
         self.gain_ = float(fits.gain[0])
@@ -74,22 +76,40 @@ class _KernelRidge(KernelMachine):
     ) -> np.ndarray:
         """The (labelings, new subjects) scores that a refit on each labeling would give."""
         kernels, _, groups = clone(self)._fit_inputs(kernels, labelings[0], groups)
-        return self._fits(self._checked_labelings(labelings), kernels, groups).scores(rows[0][0])
+        fits, weights = self._fits(self._checked_labelings(labelings), kernels, groups)
+        parts = (w[:, None] * fits.coef @ row.T for w, (row,) in zip(weights.T, rows, strict=True))
+        return sum(parts, fits.intercept[:, None])
 
     def _fits(
         self, labelings: np.ndarray, kernels: Kernels, groups: np.ndarray | None
-    ) -> RidgeFits:
+    ) -> tuple[RidgeFits, np.ndarray]:
+        """The fits, and the (labelings, views) weights with which each adds up the kernels."""
         limits.check_settings(self)
-        if [len(view) for view in kernels] != [1]:
-            raise UnusableInput("Ridge takes one Gram matrix.")
-        return ridge_fits(self, kernels[0][0], labelings, groups, self.penalties)
+        if [len(view) for view in kernels] not in ([1], [1, 1]):
+            raise UnusableInput("Ridge takes one Gram matrix, or one for each of two views.")
+        if len(kernels) == 1:
+            fits = ridge_fits(self, kernels[0][0], labelings, groups, self.penalties)
+            return fits, np.ones((len(labelings), 1))
+        (first,), (second,) = kernels
+        units = [_inverse_variance(first), _inverse_variance(second)]
+        mixes = units * np.array([(1 - share, share) for share in _SECOND_VIEW_SHARES])
+        tried = [
+            ridge_fits(self, a * first + b * second, labelings, groups, self.penalties)
+            for a, b in mixes
+        ]
+        wanted = labelings if isinstance(self, Regressor) else 2.0 * labelings - 1
+        best = np.argmin([np.mean((f.inner_scores - wanted) ** 2, axis=1) for f in tried], axis=0)
+        each = np.arange(len(labelings))
+        parts = (np.array(part)[best, each] for part in zip(*tried, strict=True))
+        return RidgeFits(*parts), mixes[best]
 
 
 class KernelRidge(_KernelRidge, KernelClassifier):
     """Least squares on labels of -1 and 1, with its penalty chosen by exact leave-one-out.
 
     `X` is a raw kernel: (subjects, subjects) in `fit`, and (new subjects, training subjects) after.
-    The lists of `KernelSVM` work too, with one matrix in them.
+    The lists of `KernelSVM` work too, with one matrix for each of one or two views. Two are
+    added up, in the shares that do best when left out.
 
     Parameters
     ----------
@@ -101,7 +121,7 @@ class KernelRidge(_KernelRidge, KernelClassifier):
     Attributes
     ----------
     penalty_ : float
-    view_coef_ : (1, training subjects) array
+    view_coef_ : (views, training subjects) array
     inner_scores_ : (training subjects,) array
         Each subject's score when left out with their group.
     """

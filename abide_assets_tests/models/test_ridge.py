@@ -99,6 +99,6 @@ def test_unusable_settings_are_named():
     with pytest.raises(TrainingError, match=r"`penalties` must be a list.*above 0"):
         KernelRidge(penalties=[0]).fit([[np.eye(4)]], y)
     with pytest.raises(ValueError, match="one Gram matrix"):
-        KernelRidge().fit([[np.eye(4)], [np.eye(4)]], y)
+        KernelRidge().fit([[np.eye(4), np.eye(4)]], y)
     with pytest.raises(TrainingError, match="one group"):
         KernelRidge().fit([[np.eye(4)]], y, groups=np.zeros(4))
