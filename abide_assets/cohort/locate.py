@@ -22,6 +22,12 @@ class Located:
     image: Path | None
     labels: Path | None
     notes: tuple[str, ...] = ()  # What a user should verify about whose scans these are.
+    networks: Path | None = None
+
+    @property
+    def atlas_files(self) -> list[Path]:
+        """What names and places the regions."""
+        return [file for file in (self.image, self.labels, self.networks) if file]
 
 
 def locate_scans(
@@ -37,4 +43,6 @@ def locate_scans(
     found = cohort.scans(name, parcellation, file_ids, downloads, progress)
     absent = {subject: found.why_absent for subject in file_ids if subject not in found.files}
     image, labels = parcellation.image or found.image, parcellation.labels or found.labels
-    return Located(found.files, exclusion_table(absent), image, labels, found.notes)
+    return Located(
+        found.files, exclusion_table(absent), image, labels, found.notes, parcellation.network_image
+    )

@@ -63,7 +63,10 @@ def simulate_cohort(
         )
         yield "README.md", (README + connections).encode()
         for name in parcellations:
-            yield f"{name}_labels.tsv", _label_table(names[name], brain.coordinates[name])
+            yield (
+                f"{name}_labels.tsv",
+                _label_table(names[name], brain.coordinates[name], brain.networks[name]),
+            )
         rows = ["participant_id\tgroup\tsite\tage\tsex\tmean_fd\tados\n"]
         for number in range(subjects):
             own = np.random.default_rng([seed, 1, number])
@@ -104,6 +107,7 @@ class _Brain:
         self.planted, self.effect = planted, effect
         coarse = np.arange(regions)
         self.parents = {"coarse": coarse, "fine": np.repeat(coarse, 2 - coarse % 2)}
+        self.networks = {name: network[parents] for name, parents in self.parents.items()}
         # Mirrored pairs of regions, from back to front, inside an ellipsoid the size of a brain.
         y = np.linspace(-0.85, 0.85, regions)
         angle = rng.uniform(-0.5, 1.3, regions)[coarse // 2]
@@ -143,12 +147,13 @@ def _participant_row(
     )
 
 
-def _label_table(names: list[str], coordinates: np.ndarray) -> bytes:
+def _label_table(names: list[str], coordinates: np.ndarray, networks: np.ndarray) -> bytes:
+    regions = enumerate(zip(names, coordinates, networks, strict=True), start=1)
     rows = [
-        f"{index}\t{name}\t{x:.1f}\t{y:.1f}\t{z:.1f}\n"
-        for index, (name, (x, y, z)) in enumerate(zip(names, coordinates, strict=True), start=1)
+        f"{index}\t{name}\t{x:.1f}\t{y:.1f}\t{z:.1f}\t{network + 1}\n"
+        for index, (name, (x, y, z), network) in regions
     ]
-    return ("index\tname\tx\ty\tz\n" + "".join(rows)).encode()
+    return ("index\tname\tx\ty\tz\tnetwork\n" + "".join(rows)).encode()
 
 
 @cache

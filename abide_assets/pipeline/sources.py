@@ -128,7 +128,7 @@ def _version(inputs: "StudyInputs", path: tuple[str, ...]) -> str:
         tables = vars(inputs.phenotypes).values()
         return digest([table.to_json(double_precision=15) for table in tables])
     found = inputs.located[path[0]]
-    atlas = [file_fingerprint(file) for file in (found.image, found.labels) if file]
+    atlas = [file_fingerprint(file) for file in found.atlas_files]
     return digest(list(found.files), inputs.features[path[0]].key, atlas)
 
 
@@ -141,7 +141,7 @@ def _stamp(study: Study, home: Home) -> str:
     files = [study.cohort.form().table]
     try:
         for name, found in StudyInputs(study, home).located.items():
-            files += filter(None, (found.image, found.labels))
+            files += found.atlas_files
             for runs in found.files.values():
                 files += [*map(on_disk, runs), *companion_files(runs, study.parcellations[name])]
         return digest([(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files])

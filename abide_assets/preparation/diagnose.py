@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from abide_assets.assembly.settings import require_valid_model
-from abide_assets.cohort.atlases.regions import atlas_size, describe_regions
+from abide_assets.cohort.atlases.networks import regions_with_networks
+from abide_assets.cohort.atlases.regions import atlas_size
 from abide_assets.cohort.locate import Located
 from abide_assets.cohort.names import listing
 from abide_assets.cohort.phenotypes import load_phenotypes
@@ -129,7 +130,10 @@ def _check_scans(inputs: StudyInputs, name: str, found: Located, findings: Findi
         atlas_size(found.image, found.labels)
     else:
         findings.summary.append(f"{name}: {len(found.files):,} scans of {len(regions):,} regions.")
-        describe_regions(regions, found.image, found.labels)
+        settings = inputs.study.parcellations[name]
+        table = regions_with_networks(regions, name, settings, found.image, found.labels)
+        if networks := table["network"].nunique():
+            findings.summary[-1] += f" They lie in {networks} brain networks."
 
 
 def _faulty_scans(inputs: StudyInputs, name: str, found: Located) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from abide_assets.assembly.settings import require_valid_settings
 from abide_assets.catalog import EVERY_PARCELLATION
-from abide_assets.cohort.atlases.regions import describe_regions
+from abide_assets.cohort.atlases.networks import regions_with_networks
 from abide_assets.cohort.locate import Located, locate_scans
 from abide_assets.cohort.measures.read import MeasureTable, read_measures
 from abide_assets.cohort.phenotypes import Phenotypes, load_phenotypes
@@ -104,8 +104,9 @@ class StudyInputs:
         return fingerprint(people, scans, *measures)
 
     def regions(self, parcellation: str) -> pd.DataFrame:
-        located = self.located[parcellation]
-        return describe_regions(self.features[parcellation].regions, located.image, located.labels)
+        found, settings = self.located[parcellation], self.study.parcellations[parcellation]
+        regions = self.features[parcellation].regions
+        return regions_with_networks(regions, parcellation, settings, found.image, found.labels)
 
     @cached_property
     def quality(self) -> pd.DataFrame:

@@ -21,7 +21,7 @@ def study_uses(
     features = [path for store in stores.values() for path in _features(study, home, store)]
     inputs = [study.cohort.form(home.downloads).table]
     for found in located.values():
-        inputs += filter(None, (found.image, found.labels))
+        inputs += found.atlas_files
         inputs += (file for files in found.files.values() for file in files)
     # A user's own study may read downloaded files too, and through links.
     downloads = home.downloads.resolve()

@@ -137,10 +137,8 @@ class Analysis:
     def _cohort_key(self) -> str:
         """With the atlases, which name and place the regions in results but decide no fit."""
         cohort, located = self.inputs.key, self.inputs.located.values()
-        atlases = [path for found in located for path in (found.image, found.labels)]
-        return fingerprint(
-            cohort, [file_fingerprint(path) for path in atlases if path and path.is_file()]
-        )
+        atlases = [path for found in located for path in found.atlas_files]
+        return fingerprint(cohort, [file_fingerprint(path) for path in atlases if path.is_file()])
 
     @cached_property
     def phenotypes_key(self) -> str:

@@ -17,7 +17,7 @@ from abide_assets.study.recipe import Recipe, flat, recipe_of
 from abide_assets.study.section import Section
 from abide_assets.study.study import Study
 
-_PATHS = {"table", "files", "image", "labels"}
+_PATHS = {"table", "files", "image", "labels", "networks", "network_names"}
 
 
 def cohort_settings(study: Study, model: StudyModel) -> dict[str, Any]:

@@ -29,13 +29,20 @@ def describe_regions(
     regions: Sequence[str], image: Path | None, labels: Path | None
 ) -> "pd.DataFrame":
     """One row per region: region, name, and x, y, z in millimetres (NaN where unknown)."""
+    return described(regions, image, labels).drop(columns=["key", "network"])
+
+
+def described(
+    regions: Sequence[str], image: Path | None, labels: Path | None, networks: str | None = None
+) -> "pd.DataFrame":
+    """With each region's `key` in the image, and its `network` in that column of the table."""
     import pandas as pd
 
     names = _surface_names(image) if image and cifti_kind(image) else {}
     centres: dict[str, Point] = dict.fromkeys(names, UNKNOWN)
     if image and not names:
         centres = _read_centres(image)
-    table = _read_labels(labels, regions, list(centres)) if labels else {}
+    table = _read_labels(labels, regions, list(centres), networks) if labels else {}
     for key, name in names.items():
         listed = table.get(key, Region(name))
         table[key] = listed._replace(aliases=(*listed.aliases, name))
@@ -51,11 +58,11 @@ def describe_regions(
             )
     rows = []
     for region, key in zip(regions, keys, strict=True):
-        name, centre, _ = table.get(key, Region(""))
+        name, centre, _, network = table.get(key, Region(""))
         if np.isnan(centre).any():
             centre = centres.get(key, UNKNOWN)
-        rows.append((region, name or region, *centre))
-    return pd.DataFrame(rows, columns=["region", "name", "x", "y", "z"])
+        rows.append((region, name or region, *centre, key, network))
+    return pd.DataFrame(rows, columns=["region", "name", "x", "y", "z", "key", "network"])
 
 
 def atlas_size(image: Path | None, labels: Path | None) -> int | None:
@@ -125,9 +132,11 @@ def _read_centres(image: Path) -> dict[str, Point]:
     return found
 
 
-def _read_labels(path: Path, regions: Sequence[str], drawn: Sequence[str]) -> dict[str, Region]:
+def _read_labels(
+    path: Path, regions: Sequence[str], drawn: Sequence[str], networks: str | None
+) -> dict[str, Region]:
     """The table's regions by label: by those `drawn` in the image, or else by the scans'."""
-    table = read_label_table(path)
+    table = read_label_table(path, networks)
     if drawn:
         labels = sorted(map(int, drawn))
     elif are_integers(regions):

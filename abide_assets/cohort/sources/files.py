@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from abide_assets.cohort.atlases.known import ATLASES
 from abide_assets.cohort.names import listing
 from abide_assets.cohort.participants import read_participants
 from abide_assets.cohort.scans.file_patterns import match_files
@@ -26,7 +27,7 @@ class FileCohort(TableForm, Source):
     simulated: bool = False
 
     credit = "from the study’s own files"
-    parcellation_keys = ("files",)
+    parcellation_keys = ("files", "atlas")
 
     def form(self, downloads: Path = Path()) -> TableForm:
         return self
@@ -54,6 +55,11 @@ class FileCohort(TableForm, Source):
         if not parcellation.files:
             raise StudyError(
                 f'[parcellations.{name}] needs a pattern, such as files = "scans/{SUBJECT}.tsv".'
+            )
+        if parcellation.atlas not in (None, *ATLASES):
+            raise StudyError(
+                f"[parcellations.{name}]: for your own files, `atlas` is one of "
+                f"{', '.join(ATLASES)}. For any other, remove it and set `labels`."
             )
         super().check_parcellation(name, parcellation)
 

@@ -29,6 +29,10 @@ _NAME_COLUMNS = (
     *("name", "label", "ROI name", "region name", "label name", "region", "ROI", "ROI label"),
     *("names", "labels", "regions", "structure", "parcel", "DiFuMo names"),
 )
+_NETWORK_COLUMNS = (
+    *("network name", "network label", "net name", "network", "networks", "Yeo networks7"),
+    *("Yeo 7network", "Yeo7", "Yeo", "community", "system", "suggested system", "RSN"),
+)
 _AXIS_COLUMNS = (("x", "y", "z"), ("MNI x", "MNI y", "MNI z"), ("R", "A", "S"))
 # Craddock's regions have no names, so their tables list the anatomical regions that each overlaps.
 _OVERLAP_COLUMNS = ("Harvard-Oxford", "AAL")
@@ -36,11 +40,11 @@ _OVERLAP = re.compile(r'\["([^"]+)":')
 _HEADER_WORDS = {name.lower().replace(" ", "") for name in (*_INDEX_COLUMNS, *_NAME_COLUMNS)}
 
 
-def read_label_table(path: Path) -> LabelTable:
-    table = _read(path)
+def read_label_table(path: Path, network_column: str | None = None) -> LabelTable:
+    table = _read(path, network_column)
     regions = [
-        Region(_spelt(name), centre, tuple(map(_spelt, aliases)))
-        for name, centre, aliases in table.regions
+        Region(_spelt(name), centre, tuple(map(_spelt, aliases)), _spelt(network))
+        for name, centre, aliases, network in table.regions
     ]
     return table._replace(regions=regions)
 
@@ -50,9 +54,9 @@ def _spelt(name: str) -> str:
     return clean_label(re.sub(r"^b'(.*)'$", r"\1", name))
 
 
-def _read(path: Path) -> LabelTable:
-    if path.suffix.lower() in WORKBOOKS:
-        return _headed(path)
+def _read(path: Path, network_column: str | None) -> LabelTable:
+    if path.suffix.lower() in WORKBOOKS or network_column:
+        return _headed(path, network_column)
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_BYTES + 1)
@@ -126,8 +130,18 @@ def _xml(path: Path, content: bytes) -> LabelTable:
     return LabelTable([Region(name.strip()) for name in names], [numbers])
 
 
-def _headed(path: Path) -> LabelTable:
+def _headed(path: Path, network_column: str | None = None) -> LabelTable:
     table = read_table(path, expected={*_INDEX_COLUMNS, *_NAME_COLUMNS, "x", "y", "z"})
+    found = _named_regions(path, table)
+    column = network_column or next(iter(_present(table, _NETWORK_COLUMNS)), None)
+    if column is None:
+        return found
+    networks = ["" if cell in BLANKS else cell for cell in table.column(column)]
+    rows = zip(found.regions, networks, strict=True)
+    return found._replace(regions=[region._replace(network=network) for region, network in rows])
+
+
+def _named_regions(path: Path, table: Table) -> LabelTable:
     numbered = [name for name in _present(table, _INDEX_COLUMNS) if _is_numbered(table, name)]
     worded = [name for name in _present(table, _NAME_COLUMNS) if not _is_numbered(table, name)]
     axes = next((axes for axes in _AXIS_COLUMNS if len(_present(table, axes)) == 3), ())

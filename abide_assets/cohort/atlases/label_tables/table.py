@@ -12,6 +12,7 @@ class Region(NamedTuple):
     centre: Point = UNKNOWN
     # Other words for it in the table, such as an abbreviation, that a scan's header may use.
     aliases: tuple[str, ...] = ()
+    network: str = ""
 
 
 class LabelTable(NamedTuple):
