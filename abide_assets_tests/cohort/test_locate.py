@@ -135,7 +135,9 @@ def test_abide_scans_and_atlas_are_downloaded(tmp_path, monkeypatch):
 def test_settings_must_suit_the_source(tmp_path):
     with pytest.raises(StudyError, match="needs a pattern"):
         cohort_of(tmp_path).check_parcellation("mine", Parcellation())
-    with pytest.raises(StudyError, match="`atlas` is for"):
-        cohort_of(tmp_path).check_parcellation("mine", Parcellation(files="{subject}", atlas="ho"))
+    with pytest.raises(StudyError, match="`pipeline` is for"):
+        cohort_of(tmp_path).check_parcellation(
+            "mine", Parcellation(files="{subject}", pipeline="ccs")
+        )
     with pytest.raises(StudyError, match="no atlas 'mine'"):
         AbideCohort(source="abide").check_parcellation("mine", Parcellation())
