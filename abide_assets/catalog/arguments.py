@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from abide_assets.catalog.view import Parts
+from abide_assets.catalog.view import TENSOR_VIEWS, Parts
 
 # An estimator's `X`, and further per-subject keywords for both fitting and scoring.
 Arguments = tuple[Any, dict[str, Any]]
@@ -32,6 +32,13 @@ def as_vectors(sample: Subjects, views: tuple[str, ...]) -> Arguments:
 
     parts, _ = as_branches(sample, views)
     return parts[0] if len(parts) == 1 else np.hstack(parts), {}
+
+
+def as_tensors(sample: Subjects, views: tuple[str, ...]) -> Arguments:
+    """As vectors, unless the view gives each subject two axes."""
+    if view := TENSOR_VIEWS.get(views[0]):
+        return view.arrange(sample.view(view.source)), {}
+    return as_vectors(sample, views)
 
 
 def as_branches(sample: Subjects, views: tuple[str, ...]) -> Arguments:

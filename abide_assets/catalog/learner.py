@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from abide_assets.catalog.arguments import Arguments, Subjects, as_vectors
+from abide_assets.catalog.arguments import Arguments, Subjects, as_tensors, as_vectors
 from abide_assets.catalog.reference import Reference
 
 # What a study may predict.
@@ -81,6 +81,10 @@ class Learner:
     @property
     def takes_kernels(self) -> bool:
         return self.arguments is None
+
+    @property
+    def takes_tensors(self) -> bool:
+        return self.arguments is as_tensors
 
     @property
     def imaging_only(self) -> bool:

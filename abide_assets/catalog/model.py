@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from abide_assets.catalog.learner import Learner
-from abide_assets.catalog.view import DIAGRAM_KERNELS, FITTED_VIEWS, VIEWS, feature_of
+from abide_assets.catalog.view import DIAGRAM_KERNELS, FITTED_VIEWS, TENSOR_VIEWS, VIEWS, feature_of
 from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.catalog.views.topology import is_topological
 
@@ -36,6 +36,8 @@ class Model:
                 raise ValueError(f"The view {view!r} is fitted, so a model reads it alone.")
             if view in DIAGRAM_KERNELS and not self.learner.takes_kernels:
                 raise ValueError(f"The view {view!r} is for a learner that takes kernels.")
+            if view in TENSOR_VIEWS and not self.learner.takes_tensors:
+                raise ValueError(f"The view {view!r} is only for a module.")
 
     @property
     def pretrained(self) -> bool:
@@ -60,7 +62,8 @@ class Model:
     @property
     def stored_views(self) -> tuple[str, ...]:
         """The label-free features and kernels that it reads."""
-        return tuple(feature_of(view) if view in FITTED_VIEWS else view for view in self.views)
+        unstored = {*FITTED_VIEWS, *TENSOR_VIEWS}
+        return tuple(feature_of(view) if view in unstored else view for view in self.views)
 
     @property
     def has_pattern(self) -> bool:

@@ -98,10 +98,22 @@ class FittedView(View):
     code_layer: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class TensorView(View):
+    """Gives each subject two axes. It is made from its source as needed, and never stored."""
+
+    # From the source's parts: a learner's `X`, which it reads a batch at a time, and one array.
+    arrange: Callable[[Parts], Any]
+    whole: Callable[[Parts], Any]
+    vectors: bool = False
+
+
 FEATURES: dict[str, Feature] = {}
 DIAGRAM_KERNELS: dict[str, DiagramKernel] = {}
 FITTED_VIEWS: dict[str, FittedView] = {}
+TENSOR_VIEWS: dict[str, TensorView] = {}
 _KINDS: dict[type, Any] = {
+    TensorView: TENSOR_VIEWS,
     FittedView: FITTED_VIEWS,
     DiagramKernel: DIAGRAM_KERNELS,
     Feature: FEATURES,
@@ -112,7 +124,7 @@ AnyView = TypeVar("AnyView", bound=View)
 
 
 def add_view(view: AnyView) -> AnyView:
-    if view.name in (SERIES, MEASURES, *VIEWS):
+    if view.name in (MEASURES, *VIEWS):
         raise ValueError(f"The view {view.name!r} is declared twice.")
     _KINDS[type(view)][view.name] = view
     return view
@@ -123,7 +135,9 @@ def lineage(views: Iterable[str]) -> list[View]:
     found: dict[str, View] = {}
     for name in views:
         if name in VIEWS:
-            found |= {view.name: view for view in (*lineage([VIEWS[name].source]), VIEWS[name])}
+            # As a source, SERIES is the input and not the view of that name.
+            sources = lineage({VIEWS[name].source} - {SERIES})
+            found |= {view.name: view for view in (*sources, VIEWS[name])}
     return list(found.values())
 
 
@@ -135,4 +149,4 @@ def feature_of(view: str) -> str:
 def connectivity_of(views: Iterable[str]) -> list[str]:
     """The features behind these views that harmonization and regression can correct."""
     features = dict.fromkeys(map(feature_of, views))
-    return [name for name in features if FEATURES[name].connectivity]
+    return [name for name in features if name in FEATURES and FEATURES[name].connectivity]

@@ -35,7 +35,7 @@ def feature_assets(study: Study) -> Iterator[AssetsDefinition]:
     for parcellation in study.parcellations:
         users = [model for model in study.classifiers if parcellation in model.parcellations]
         read = [CORRELATIONS, *(view for model in users for view in model.stored_views)]
-        kinds = [SERIES, *(view.name for view in lineage(read))]
+        kinds = dict.fromkeys([SERIES, *(view.name for view in lineage(read))])
         yield from (_feature(study, parcellation, kind) for kind in kinds)
 
 
@@ -61,7 +61,7 @@ def _phenotypes(study: Study) -> AssetsDefinition:
 
 
 def _feature(study: Study, parcellation: str, kind: str) -> AssetsDefinition:
-    name, view = ASSETS[kind], VIEWS.get(kind)
+    name, view = ASSETS[kind], None if kind == SERIES else VIEWS[kind]
     sources: list[tuple[str, ...]]
     if view:
         sources = [(parcellation, ASSETS[view.source])]

@@ -24,6 +24,7 @@ from abide_assets.preparation.needed_files import study_uses
 from abide_assets.preparation.quality_thresholds import quality_reasons
 from abide_assets.preparation.same_person import find_same_person
 from abide_assets.preparation.scan_confounds import scan_confounds
+from abide_assets.preparation.series_lengths import require_long_enough_series
 from abide_assets.preparation.splitting import make_splits, require_enough_subjects, split_warnings
 from abide_assets.store.files_in_use import declaring, write_uses
 from abide_assets.store.fingerprint import fingerprint
@@ -222,7 +223,9 @@ class StudyInputs:
     @cached_property
     def splits(self) -> dict[str, Split]:
         require_comparable_groups(self)
-        return make_splits(self.study, self.subjects)
+        splits = make_splits(self.study, self.subjects)
+        require_long_enough_series(self, splits)
+        return splits
 
     @property
     def split_warnings(self) -> list[str]:

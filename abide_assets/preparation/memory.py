@@ -39,7 +39,8 @@ def fit_bytes(study: Study, model: StudyModel, subjects: int, regions: Mapping[s
     """The peak of one worker that fits the model on nearly everyone."""
     learner, views = model.learner, model.views
     connections = sum(regions[name] * (regions[name] - 1) // 2 for name in model.parcellations)
-    read = [FEATURES[feature_of(view)] for view in views]
+    # Time series are mapped from the store, and copied only a batch at a time.
+    read = [FEATURES[name] for name in map(feature_of, views) if name in FEATURES]
     width = connections * len(connectivity_of(views))
     width += sum(one.width(**one.chosen_settings(study.topology)) for one in read if one.width)
     # Autoencoders and corrections hold the features, whatever learner follows them.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from abide_assets.catalog import FEATURES
+from abide_assets.catalog.view import TENSOR_VIEWS, feature_of
 from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.errors import StudyError
 from abide_assets.import_path import guarded_import_path
@@ -27,8 +28,8 @@ class StudyData:
 
     Attributes
     ----------
-    X : ndarray of shape (subjects, features)
-        Each row depends on that subject's scan alone.
+    X : ndarray of shape (subjects, features), or with two axes for each subject
+        Each subject's values depend on their scan alone.
     y : ndarray of shape (subjects,)
         1 for a case, 0 for a control.
     cv : list of (train, test)
@@ -55,7 +56,7 @@ class StudyData:
     simulated: bool
 
     def __repr__(self) -> str:
-        subjects, features = self.X.shape
+        subjects, features = len(self.X), self.X[0].size
         kind = "simulated subjects" if self.simulated else "subjects"
         return (
             f"<StudyData of {self.parcellation}: {subjects:,} {kind}, {features:,} features, "
@@ -83,7 +84,8 @@ def load_data(
         Subjects who lack it are left out.
     view : str, default="corr"
         "corr" and "robust" are correlations, as the lower triangle by rows. "pi" and "pl" are
-        persistence images and landscapes, with H0 before H1.
+        persistence images and landscapes, with H0 before H1. "matrix" is the correlations as
+        squares. "series" is the start of each scan, cut to the shortest and standardized anew.
     scheme : str, default="kfold"
         Which splits `cv` holds: "kfold" (with every repeat), "site" or "within".
     home : str or Path, default=`ABIDE_HOME`
@@ -93,13 +95,16 @@ def load_data(
     study = as_study(study, store.root)
     parcellation = parcellation or next(iter(study.parcellations))
     _require_one_of(study.parcellations, "parcellation", parcellation)
-    _require_one_of([name for name, kind in FEATURES.items() if kind.vectors], "view", view)
+    vectors = [name for name, kind in FEATURES.items() if kind.vectors]
+    _require_one_of([*vectors, *TENSOR_VIEWS], "view", view)
+    feature, tensors = feature_of(view), TENSOR_VIEWS.get(view)
 
     with guarded_import_path():
         inputs = StudyInputs(study, store)
         splits = [split for split in inputs.splits.values() if split.scheme != FINAL]
         _require_one_of(dict.fromkeys(split.scheme for split in splits), "scheme", scheme)
-        everyone = inputs.sample({parcellation: inputs.features[parcellation].stored([view], [])})
+        stored = inputs.features[parcellation].stored([feature], [])
+        everyone = inputs.sample({parcellation: stored})
 
     present, y = inputs.rows[parcellation] != ABSENT, study.target.values(inputs.subjects)
     position = np.cumsum(present) - 1
@@ -107,7 +112,7 @@ def load_data(
     sample = everyone.subset(np.flatnonzero(present))
     phenotypes = inputs.subjects[present].reset_index(drop=True)
     return StudyData(
-        X=np.hstack(sample.view(view)),
+        X=(tensors.whole if tensors else np.hstack)(sample.view(feature)),
         y=y[present],
         cv=[(position[one.train], position[one.test]) for one in chosen if not one.skipped],
         groups=phenotypes["unit"].to_numpy(),

@@ -7,7 +7,7 @@ from pydantic import ConfigDict
 
 from abide_assets.catalog import CATALOG, LEARNERS, VIEWS, Model
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS, PRETRAINING
-from abide_assets.catalog.view import MEASURES, connectivity_of
+from abide_assets.catalog.view import MEASURES, SERIES, TENSOR_VIEWS, connectivity_of
 from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.errors import did_you_mean
 from abide_assets.study.section import Section
@@ -15,9 +15,10 @@ from abide_assets.wording import joined
 
 Scheme = Literal["kfold", "site", "within"]
 if TYPE_CHECKING:
-    VectorView = str
+    OwnView = str
 else:
-    VectorView = Literal[(*(name for name, view in VIEWS.items() if view.vectors), MEASURES)]
+    _VECTORS = [name for name, view in VIEWS.items() if view.vectors]
+    OwnView = Literal[(*_VECTORS, *TENSOR_VIEWS, MEASURES)]
 
 
 class Parameters(Section):
@@ -28,7 +29,7 @@ class Parameters(Section):
     base: str | None = None
     estimator: str | None = None
     module: str | None = None
-    view: VectorView = CORRELATIONS
+    view: OwnView = CORRELATIONS
     # The `[measures.NAME]` tables that it reads beside its view.
     measures: tuple[str, ...] | None = None
     harmonize: bool = False
@@ -154,6 +155,8 @@ def resolve_model(name: str, parameters: Parameters) -> Model:
 
 def _own_model(learner: str, parameters: Parameters, settings: dict[str, Any]) -> Model:
     path, view = getattr(parameters, learner), parameters.view
+    if "window" in settings and view != SERIES:
+        raise ValueError(f'window is only for a module with view = "{SERIES}"')
     if view == MEASURES:
         return Model(LEARNERS[learner], (), "", {learner: path, **settings})
     description = f"{path} on {VIEWS[view].words}."

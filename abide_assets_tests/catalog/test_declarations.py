@@ -21,7 +21,7 @@ from abide_assets.study.study import Topology
 PACKAGE = Path(abide_assets.__file__).parent
 NAMES = {*VIEWS, *LEARNERS}
 # These also name a column, a table or a setting, so they count only beside a word of `TELLING`.
-EVERYDAY = {"network", "confounds", "estimator", "module", "autoencoders"}
+EVERYDAY = {"network", "confounds", "estimator", "module", "autoencoders", "series", "matrix"}
 TELLING = re.compile(r"learner|view|model")
 # The public table of kernels, which the catalog points to.
 EXEMPT = {PACKAGE / "features/kernels/families.py"}

@@ -22,13 +22,15 @@ def train(
     epochs: int,
     batch_size: int,
     validation_rows: Tensor | None = None,
+    patience: int | None = None,
     anneal: bool = False,
     mixed_precision: bool = True,
 ) -> Curves:
     """Minimize `loss`, the mean loss of some rows, and return its value in each epoch.
 
     Rows left over are spread among the batches, since batch normalization fails on a batch of
-    one. With validation rows, the network ends with the weights of its best epoch.
+    one. With validation rows, the network ends with the weights of its best epoch, and
+    stops once `patience` epochs have not bettered it.
     `anneal` lowers the learning rates along a half cosine.
     """
     mixed = mixed_precision and has_bfloat16(rows.device)
@@ -54,7 +56,7 @@ def train(
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs) if anneal else None
     best: dict[str, Tensor] = {}
     network.train()
-    for _ in range(epochs):
+    for epoch in range(epochs):
         # Summed on the device: reading each batch's loss would make a GPU wait.
         total = torch.zeros((), device=rows.device)
         shuffled = rows[torch.randperm(len(rows), device=rows.device)]
@@ -71,22 +73,40 @@ def train(
             network.eval()
             with torch.no_grad():
                 latest = record("validation_loss", evaluate(validation_rows))
-            if latest == min(curves["validation_loss"]):
+            losses = curves["validation_loss"]
+            if latest == min(losses):
                 for name, tensor in network.state_dict().items():
                     best[name] = best[name].copy_(tensor) if name in best else tensor.clone()
             network.train()
+            if epoch - losses.index(min(losses)) == patience:
+                break
     if best:
         network.load_state_dict(best)
     network.eval()
     return curves
 
 
-def nesterov(parameters: Iterable[Any], rate: float, device: torch.device) -> torch.optim.SGD:
-    return torch.optim.SGD(parameters, rate, momentum=0.9, nesterov=True, fused=_fuses(device))
+def nesterov(
+    parameters: Iterable[Any], rate: float, device: torch.device, decay: float = 0
+) -> torch.optim.Optimizer:
+    return torch.optim.SGD(
+        parameters, rate, momentum=0.9, weight_decay=decay, nesterov=True, fused=_fuses(device)
+    )
 
 
-def adam(parameters: Iterable[Any], rate: float, device: torch.device) -> torch.optim.Adam:
-    return torch.optim.Adam(parameters, rate, fused=_fuses(device))
+def adam(
+    parameters: Iterable[Any], rate: float, device: torch.device, decay: float = 0
+) -> torch.optim.Optimizer:
+    return torch.optim.Adam(parameters, rate, weight_decay=decay, fused=_fuses(device))
+
+
+def adamw(
+    parameters: Iterable[Any], rate: float, device: torch.device, decay: float = 0
+) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(parameters, rate, weight_decay=decay, fused=_fuses(device))
+
+
+OPTIMIZERS = {"adam": adam, "adamw": adamw, "sgd": nesterov}
 
 
 def _fuses(device: torch.device) -> bool:
