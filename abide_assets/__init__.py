@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from abide_assets.models.networks.autoencoders import StackedAutoencoders as StackedAutoencoders
     from abide_assets.models.networks.branches import BranchNetwork as BranchNetwork
     from abide_assets.models.networks.module import ModuleClassifier as ModuleClassifier
+    from abide_assets.models.networks.module import ModuleRegressor as ModuleRegressor
     from abide_assets.models.networks.sdae import FineTunedNetwork as FineTunedNetwork
     from abide_assets.models.ridge import KernelRidge as KernelRidge
     from abide_assets.models.ridge import KernelRidgeRegressor as KernelRidgeRegressor

@@ -28,6 +28,7 @@ for _module in (
     "views.connectivity",
     "views.topology",
     "views.codes",
+    "views.tensors",
     "learners.svm",
     "learners.forest",
     "learners.network",

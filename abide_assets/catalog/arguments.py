@@ -36,7 +36,7 @@ def as_vectors(sample: Subjects, views: tuple[str, ...]) -> Arguments:
 
 def as_tensors(sample: Subjects, views: tuple[str, ...]) -> Arguments:
     """As vectors, unless the view gives each subject two axes."""
-    if view := TENSOR_VIEWS.get(views[0]):
+    if views and (view := TENSOR_VIEWS.get(views[0])):
         return view.arrange(sample.view(view.source)), {}
     return as_vectors(sample, views)
 

@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple, get_type_hints
 
@@ -31,6 +31,14 @@ def whole(least: int, most: int) -> Limit:
 
 def number(expected: str, holds: Callable[[float], bool]) -> Limit:
     return Limit(expected, lambda value: _is(Real, value) and holds(value))
+
+
+def one_of(choices: Collection[str]) -> Limit:
+    return Limit(f"one of {list(choices)}", lambda value: value in list(choices))
+
+
+def optional(limit: Limit) -> Limit:
+    return limit._replace(holds=lambda value: value is None or limit.holds(value))
 
 
 def list_of(limit: Limit, longest: int) -> Limit:

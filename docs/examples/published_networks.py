@@ -1,4 +1,4 @@
-"""Three networks of the ml4fmri package as a study's own modules. They need `pip install ml4fmri`."""
+"""Three networks of the ml4fmri package as a study's own modules: `pip install ml4fmri`."""
 
 from importlib.metadata import version
 

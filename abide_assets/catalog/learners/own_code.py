@@ -1,5 +1,6 @@
 """A user's estimator or module. Each learner's name is its key in `[parameters.NAME]`."""
 
+from abide_assets.catalog.arguments import as_tensors
 from abide_assets.catalog.learner import Learner, add_learner
 
 add_learner(
@@ -20,6 +21,9 @@ add_learner(
         any_vectors=True,
         runs_own_code=True,
         estimator="abide_assets.models.networks.module:ModuleClassifier",
+        regressor="abide_assets.models.networks.module:ModuleRegressor",
+        arguments=as_tensors,
+        chooses=("best_epoch", "window"),
         torch=True,
         loss_curves=True,
     )

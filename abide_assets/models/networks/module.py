@@ -161,7 +161,10 @@ class _OwnModule(BaseEstimator):
 
     def _train(self, inputs: Inputs, targets: np.ndarray, held: np.ndarray) -> None:
         size = max(*inputs.shape, int(np.prod(inputs.shape[1:])))
-        with running_own_code(self.module), training_device(self.device, self.seed_, size) as device:
+        with (
+            running_own_code(self.module),
+            training_device(self.device, self.seed_, size) as device,
+        ):
             network = self._build().to(device)
             if not list(network.parameters()):
                 raise TrainingError(f"{self.module} has no weights to train. Check `module`.")
@@ -251,7 +254,9 @@ class _OwnModule(BaseEstimator):
             whole = inputs.shape[1]
             self._require_volumes(inputs, self.least_volumes)
             lengths = np.minimum(inputs.lengths[subjects], whole)
-            scores = np.array([score(inputs.first(*one)) for one in zip(subjects, lengths, strict=True)])
+            scores = np.array(
+                [score(inputs.first(*one)) for one in zip(subjects, lengths, strict=True)]
+            )
         if (short := lengths < whole).any():
             # Cutting the training scans to that length shows how it shifts and spreads a score.
             known, means, spreads = self.by_length_.T

@@ -59,7 +59,9 @@ class Centring(nn.Linear):
 
 class Untracked(nn.Sequential):
     def __init__(self, features):
-        super().__init__(nn.BatchNorm1d(features, track_running_stats=False), nn.Linear(features, 2))
+        super().__init__(
+            nn.BatchNorm1d(features, track_running_stats=False), nn.Linear(features, 2)
+        )
 
 
 class Attending(Centring):

@@ -126,7 +126,9 @@ def test_stopping_early_sets_whole_groups_aside_and_keeps_the_best_weights():
     losses = model.curves_["validation_loss"]
     assert len(losses) == model.best_epoch_ + 3 < 200
     logits = torch.tensor(model.decision_function(X[aside]) + model.threshold_)
-    kept = torch.nn.functional.binary_cross_entropy_with_logits(logits, torch.tensor(Y[aside] + 0.0))
+    kept = torch.nn.functional.binary_cross_entropy_with_logits(
+        logits, torch.tensor(Y[aside] + 0.0)
+    )
     assert kept.item() == pytest.approx(min(losses), rel=1e-4)
     assert model.calibrator_ is not None
 
@@ -136,7 +138,10 @@ def test_stopping_early_sets_whole_groups_aside_and_keeps_the_best_weights():
     [
         ({"optimizer": "adam"}, torch.optim.Adam),
         ({"optimizer": "adamw"}, torch.optim.AdamW),
-        ({"optimizer": "sgd"}, lambda *a, **k: torch.optim.SGD(*a, **k, momentum=0.9, nesterov=True)),
+        (
+            {"optimizer": "sgd"},
+            lambda *a, **k: torch.optim.SGD(*a, **k, momentum=0.9, nesterov=True),
+        ),
     ],
 )
 def test_the_settings_give_what_a_plain_loop_does(settings, optimizer):
