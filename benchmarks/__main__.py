@@ -10,7 +10,7 @@ from abide_assets.workers.hardware import ONE_THREAD
 from benchmarks.measure import measure
 from benchmarks.timing import print_table
 
-TOPICS = ("study", "reading", "svm", "tangent", "forest", "networks", "topology")
+TOPICS = ("study", "reading", "svm", "tangent", "cpm", "forest", "networks", "topology")
 HEADER = ("Work", "Ours (s)", "Peer", "Peer (s)", "Ratio", "Target", "Peak GiB", "Note")
 
 

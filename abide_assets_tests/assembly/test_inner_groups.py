@@ -83,3 +83,12 @@ def test_a_stored_search_was_not_won_by_finding_each_subjects_twin():
     assert nearest().fit(X, Y)[-1][-1].best_score_ == 1
     model = OwnEstimator(f"{__name__}:nearest").fit(X, Y, GROUPS)
     assert model._load()[-1][-1].best_score_ < 0.7
+
+
+def test_a_regressors_search_keeps_people_whole_and_takes_no_score_for_a_class():
+    search = GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [1]})
+    # Whole numbers that each occur twice: too few to stratify by.
+    y = np.random.default_rng(0).permutation(20)[GROUPS].astype(float)
+    model = TransformedTargetRegressor(piped(search))
+    fit_with_groups(model, X, y, GROUPS)
+    assert model.regressor_[-1][-1].best_score_ < 0.5

@@ -7,15 +7,24 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 
-from abide_assets.assembly.own_models import OwnEstimator
+from abide_assets.assembly.own_models import OwnEstimator, OwnRegressor
+from abide_assets.assembly.settings import require_valid_settings
 from abide_assets.errors import StoreError, StudyError, TrainingError
 from abide_assets.fitting.predict import predict
 from abide_assets.models.own_code import allow_imports_from, import_own_class, own_code_version
+from abide_assets.study.load import load_study
 from abide_assets_tests.final_models import in_study_scores, invoke, scans
-from abide_assets_tests.studies import abide, fit_all, open_analysis, small_cohort, write_study
+from abide_assets_tests.studies import (
+    COHORT,
+    abide,
+    fit_all,
+    open_analysis,
+    small_cohort,
+    write_study,
+)
 
 PAGE = Path(__file__).parents[2] / "docs" / "own-models.md"
 LOGISTIC = "sklearn.linear_model:LogisticRegression"
@@ -76,6 +85,20 @@ def test_the_score_is_the_decision_function_or_else_the_log_odds():
     assert_allclose(own, case - control, atol=1e-6)
 
 
+def test_a_regressor_gets_the_target_as_it_is():
+    age = 20 + 5 * X[:, 0]
+    own = OwnRegressor("sklearn.linear_model:Ridge", {"alpha": 3}).fit(X, age).predict(-X)
+    assert_allclose(own, Ridge(alpha=3).fit(X, age).predict(-X))
+
+
+def test_a_classifier_of_a_number_is_refused_as_the_study_is_checked(tmp_path):
+    small_cohort(tmp_path)
+    cohort, more = f'{COHORT}target = "age"\n', f'[parameters.mine]\nestimator = "{LOGISTIC}"'
+    study = write_study(tmp_path, ["mine"], cohort=cohort, more=more)
+    with pytest.raises(StudyError, match="is a classifier, but the study predicts a number"):
+        require_valid_settings(load_study(study, tmp_path / "home"))
+
+
 def test_the_seed_reaches_into_a_pipeline(faulty):
     first, again, other = (
         OwnEstimator("faulty:trees", random_state=seed).fit(X, Y).decision_function(-X)
@@ -134,6 +157,7 @@ def test_an_edit_to_an_editable_package_is_seen_and_run(tmp_path, monkeypatch):
     [
         (f'estimator = "{LOGISTIC}"\narguments = {{ c = 1 }}', "unexpected keyword argument 'c'"),
         (f'estimator = "{LOGISTIC}"\nC = 1', "unknown key 'C'.*settings are: .*arguments"),
+        ('estimator = "sklearn.svm:SVR"', "SVR is a regressor, but the study predicts two groups"),
         ('estimator = "nowhere:Model"', "Cannot import 'nowhere:Model'"),
     ],
 )
