@@ -1,6 +1,7 @@
 """Paired comparisons of two models on the subjects that both have."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,12 @@ from abide_assets.evaluation.significance import holm, monte_carlo_p
 from abide_assets.evaluation.uncertainty import CHANCE, Uncertainty
 
 SWAPS = 100_000
-COMPARISONS = {
+PAIR = {
     **dict.fromkeys(("scheme", "model", "parcellation", "baseline", "baseline_parcellation"), TEXT),
     "n": COUNT,
+}
+COMPARISONS = {
+    **PAIR,
     **numbers("auc_adjusted", "baseline_auc_adjusted"),
     **with_intervals("auc_adjusted_difference"),
     **numbers("p_value", "p_adjusted", "accuracy", "baseline_accuracy"),
@@ -37,30 +41,31 @@ def comparisons(
     swaps: int = SWAPS,
 ) -> pd.DataFrame:
     """One row per scheme and contrast whose models share a subject. Holm is within a scheme."""
-    by_run = dict(runs(predictions, subjects))
-    declared = list(dict.fromkeys(contrasts))
     bootstrap, confounds = Bootstrap(seed), Confounds(subjects)
-    rows = []
-    for scheme in sorted({run.scheme for run in by_run}):
-        for first, second in declared:
-            run, other = Run(*first, scheme), Run(*second, scheme)
-            if run not in by_run or other not in by_run:
-                continue
-            model, baseline = paired(by_run[run], by_run[other])
-            if model.n:
-                rows.append(
-                    {
-                        **run._asdict(),
-                        "baseline": other.model,
-                        "baseline_parcellation": other.parcellation,
-                        **differences(model, baseline, scheme, bootstrap),
-                        **_test(model, baseline, scheme, bootstrap, confounds.weights(model)),
-                        "p_value_swap": swap_test(model, baseline, swaps, seed),
-                    }
-                )
+    rows = [
+        names
+        | differences(model, baseline, names["scheme"], bootstrap)
+        | _test(model, baseline, names["scheme"], bootstrap, confounds.weights(model))
+        | {"p_value_swap": swap_test(model, baseline, swaps, seed)}
+        for names, model, baseline in pairs(dict(runs(predictions, subjects)), contrasts)
+    ]
     table = typed_table(rows, COMPARISONS)
     table["p_adjusted"] = table.groupby("scheme")["p_value"].transform(holm)
     return table
+
+
+def pairs(
+    by_run: Mapping[Run, HeldOut], contrasts: Iterable[Contrast]
+) -> Iterator[tuple[Row, HeldOut, HeldOut]]:
+    """Under each scheme, each contrast's names, and its models on the subjects that they share."""
+    schemes = sorted({run.scheme for run in by_run})
+    for scheme, (first, second) in product(schemes, dict.fromkeys(contrasts)):
+        run, other = Run(*first, scheme), Run(*second, scheme)
+        if run in by_run and other in by_run:
+            model, baseline = paired(by_run[run], by_run[other])
+            against = {"baseline": other.model, "baseline_parcellation": other.parcellation}
+            if model.n:
+                yield run._asdict() | against, model, baseline
 
 
 def differences(model: HeldOut, baseline: HeldOut, scheme: str, bootstrap: Bootstrap) -> Row:

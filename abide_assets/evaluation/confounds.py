@@ -4,8 +4,10 @@ A column is named for its confound, or `confound:part` where there are several, 
 volumes of each parcellation. Each of the study's `covariates` is `covariate:NAME`.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -28,26 +30,28 @@ STANDARD = ("site", "age", "sex", "motion", *OF_SCANS)
 _MOST_NAMED = 12
 TOGETHER = "all together"
 ADJUSTED, CONSTANT, UNKNOWN, UNUSED = "adjusted for", "constant", "not recorded", "unused column"
-CONFOUNDS = {
-    "confound": TEXT,
-    "status": TEXT,
-    "left_out": "Int64",
-    **numbers("auc", "comparable_share", "p_value", "p_adjusted"),
-}
+SAME_AS_TARGET = "same as the target"
 
 
-class Confounds:
-    """Weights under which cases and controls are alike in the confounds."""
+class ConfoundColumns(ABC):
+    """What is the same for any target. A subclass says how its labels go with a column."""
+
+    label_type: ClassVar[type] = bool
+    terms_of = staticmethod(terms_of)
+    association_p = staticmethod(association_p)
 
     def __init__(self, subjects: pd.DataFrame) -> None:
         self.subjects = roster(subjects)
-        self.label = self.subjects["label"].to_numpy(bool)
+        self.label = self.subjects["label"].to_numpy(self.label_type)
         self.columns: dict[str, list[str]] = {name: [] for name in STANDARD}
         for column in self.subjects:
             name = column.removeprefix(COVARIATE)
             if name != column or (name := column.partition(":")[0]) in STANDARD:
                 self.columns.setdefault(name, []).append(column)
-        self._weights: dict[tuple[bytes, str | None], np.ndarray] = {}
+
+    @abstractmethod
+    def strength(self, names: list[str]) -> Row:
+        """Their row of the table `confounds`."""
 
     @cached_property
     def varying(self) -> list[str]:
@@ -60,6 +64,34 @@ class Confounds:
         # A cohort without a column of sites is all at one made-up site.
         recorded = values.notna().any(axis=None) and not values.isin(["all"]).all(axis=None)
         return CONSTANT if recorded else UNKNOWN
+
+    def known(self, names: list[str]) -> np.ndarray:
+        """Who can be compared. If a confound goes with the diagnosis where it is known, it will
+        do so where it is missing too, and there no weight can undo it.
+        """
+        known = np.ones(len(self.label), dtype=bool)
+        for column in (c for name in names if name not in OF_SCANS for c in self.columns[name]):
+            values = self.subjects[column].dropna()
+            if 0 < len(values) < len(known):
+                terms = self.terms_of(values, is_category=column.startswith("site"))
+                if self.association_p([terms], self.label[values.index]) < ALPHA:
+                    known &= self.subjects[column].notna().to_numpy()
+        return known
+
+    def terms(self, names: Iterable[str], among: np.ndarray | slice = slice(None)) -> list[Terms]:
+        return [
+            self.terms_of(self.subjects[column].iloc[among], is_category=name == "site")
+            for name in names
+            for column in self.columns[name]
+        ]
+
+
+class Confounds(ConfoundColumns):
+    """Weights under which cases and controls are alike in the confounds."""
+
+    def __init__(self, subjects: pd.DataFrame) -> None:
+        super().__init__(subjects)
+        self._weights: dict[tuple[bytes, str | None], np.ndarray] = {}
 
     def weights(self, rows: HeldOut, only: str | None = None) -> np.ndarray:
         """One for each row of `subjects`, to balance those in `rows` in `only` or in all."""
@@ -80,47 +112,57 @@ class Confounds:
             weights[among] = overlap_weights(self.terms(names, among), self.label[among])
         return weights
 
-    def known(self, names: list[str]) -> np.ndarray:
-        """Who can be compared. If a confound goes with the diagnosis where it is known, it will
-        do so where it is missing too, and there no weight can undo it.
-        """
-        known = np.ones(len(self.label), dtype=bool)
-        for column in (c for name in names if name not in OF_SCANS for c in self.columns[name]):
-            values = self.subjects[column].dropna()
-            if 0 < len(values) < len(known):
-                terms = terms_of(values, is_category=column.startswith("site"))
-                if association_p([terms], self.label[values.index]) < ALPHA:
-                    known &= self.subjects[column].notna().to_numpy()
-        return known
-
-    def terms(self, names: Iterable[str], among: np.ndarray | slice = slice(None)) -> list[Terms]:
-        return [
-            terms_of(self.subjects[column].iloc[among], is_category=name == "site")
-            for name in names
-            for column in self.columns[name]
-        ]
+    def strength(self, names: list[str]) -> Row:
+        label, everyone = self.label, np.arange(len(self.label))
+        weights, known = self.balancing(names, everyone), self.known(names)
+        chance_of_case = np.where(label, 1 - weights, weights)[known]
+        block = np.zeros(known.sum(), dtype=int)
+        pairs = (label[known], chance_of_case.round(9), block, as_observed(len(block)))
+        return {
+            "auc": auc(*pairs)[0][0, 0] if known.any() else np.nan,
+            "left_out": np.count_nonzero(~known),
+            "comparable_share": comparable_share(weights, label),
+            "p_value": association_p(self.terms(names), label),
+        }
 
 
-def confound_table(subjects: pd.DataFrame, unused: pd.DataFrame | None = None) -> pd.DataFrame:
+def confound_table(
+    subjects: pd.DataFrame, unused: pd.DataFrame | None = None, same_as_target: Iterable[str] = ()
+) -> pd.DataFrame:
     """How each confound, all together, and each `unused` column goes with the diagnosis.
 
     `unused` has the rows of `subjects`. Holm's correction is over the rows of one status.
     """
-    confounds = Confounds(subjects)
+    return described(Confounds(subjects), subjects, "auc", unused, same_as_target)
+
+
+def described(
+    confounds: ConfoundColumns,
+    subjects: pd.DataFrame,
+    measure: str,
+    unused: pd.DataFrame | None,
+    same_as_target: Iterable[str],
+) -> pd.DataFrame:
+    """`same_as_target` names the columns that were blanked in `subjects`, or taken from it."""
+    statuses = {name: confounds.status(name) for name in confounds.columns}
+    for column in same_as_target:
+        name = column.removeprefix(COVARIATE) if COVARIATE in column else column.partition(":")[0]
+        statuses[name] = SAME_AS_TARGET
     rows: list[Row] = [
-        {"confound": name, "status": confounds.status(name)} for name in confounds.columns
+        {"confound": name, "status": status}
+        | (confounds.strength([name]) if status == ADJUSTED else {})
+        for name, status in statuses.items()
     ]
-    for row in rows:
-        if row["status"] == ADJUSTED:
-            row |= _strength(confounds, [row["confound"]])
     if confounds.varying:
-        together = _strength(confounds, confounds.varying)
+        together = confounds.strength(confounds.varying)
         rows.append({"confound": TOGETHER, "status": ADJUSTED, **together})
+    label = subjects["label"].to_numpy(confounds.label_type)
     for name, column in () if unused is None else unused.items():
         if column.nunique(dropna=False) > 1:
-            p_value = _unused_p(column, subjects["label"].to_numpy(bool))
+            p_value = _unused_p(confounds, column, label)
             rows.append({"confound": name, "status": UNUSED, "p_value": p_value})
-    table = typed_table(rows, CONFOUNDS)
+    columns = {"confound": TEXT, "status": TEXT, "left_out": "Int64"}
+    table = typed_table(rows, columns | numbers(measure, "comparable_share", "p_value"))
     return table.assign(p_adjusted=table.groupby("status")["p_value"].transform(holm))
 
 
@@ -134,9 +176,13 @@ def named(table: pd.DataFrame, status: str, linked: bool = False) -> list[str]:
 
 def confound_notes(table: pd.DataFrame) -> list[str]:
     """What a reader must know of the table, in sentences."""
-    notes = []
+    notes, predicted = [], "diagnosis" if "auc" in table else "target"
+    if names := named(table, SAME_AS_TARGET):
+        notes.append(
+            f"The same quantity as the target, so neither read nor adjusted for: {joined(names)}."
+        )
     if names := named(table, ADJUSTED, linked=True):
-        notes.append(f"The diagnosis goes with {joined(names)}. The verdicts allow for that.")
+        notes.append(f"The {predicted} goes with {joined(names)}. The verdicts allow for that.")
     gaps = table[(table["left_out"].fillna(0) > 0) & (table["confound"] != TOGETHER)]
     for row in gaps.itertuples():
         notes.append(
@@ -149,29 +195,17 @@ def confound_notes(table: pd.DataFrame) -> list[str]:
         # Those that are plainly symptoms come last, as they are no confounds.
         names.sort(key=lambda name: bool(CLINICAL_NAME.search(name)))
         notes.append(
-            "Unused columns of the table that go with the diagnosis: "
+            f"Unused columns of the table that go with the {predicted}: "
             f"{joined(names, _MOST_NAMED)}. If one may affect the scans and is no part of the "
-            "condition, list it under covariates in the study file."
+            f"{'condition' if 'auc' in table else predicted}, list it under covariates in the "
+            "study file."
         )
     return notes
 
 
-def _unused_p(column: pd.Series, label: np.ndarray) -> float:
+def _unused_p(confounds: ConfoundColumns, column: pd.Series, label: np.ndarray) -> float:
     """Numbers that repeat may be amounts, or the names of families or scanners."""
     repeats = pd.api.types.is_numeric_dtype(column) and column.nunique() <= column.count() / 2
     forms = (False, True) if repeats else (False,)
-    return min(1, len(forms) * min(association_p([terms_of(column, f)], label) for f in forms))
-
-
-def _strength(confounds: Confounds, names: list[str]) -> Row:
-    label, everyone = confounds.label, np.arange(len(confounds.label))
-    weights, known = confounds.balancing(names, everyone), confounds.known(names)
-    chance_of_case = np.where(label, 1 - weights, weights)[known]
-    block = np.zeros(known.sum(), dtype=int)
-    pairs = (label[known], chance_of_case.round(9), block, as_observed(len(block)))
-    return {
-        "auc": auc(*pairs)[0][0, 0] if known.any() else np.nan,
-        "left_out": np.count_nonzero(~known),
-        "comparable_share": comparable_share(weights, label),
-        "p_value": association_p(confounds.terms(names), label),
-    }
+    p_values = [confounds.association_p([confounds.terms_of(column, f)], label) for f in forms]
+    return min(1, len(forms) * min(p_values))

@@ -69,8 +69,13 @@ def covariate(subjects: pd.DataFrame, name: str) -> np.ndarray:
     return subjects[name].astype("Float64").to_numpy(float, na_value=np.nan)
 
 
-def held_out(predictions: pd.DataFrame, subjects: pd.DataFrame | None = None) -> HeldOut:
-    """Every row of the table, in its order. Without `subjects`, no two subjects are related."""
+def held_out(
+    predictions: pd.DataFrame, subjects: pd.DataFrame | None = None, dtype: type = bool
+) -> HeldOut:
+    """Every row of the table, in its order. Without `subjects`, no two subjects are related.
+
+    `dtype` is that of the labels: `float` for a number, which has no probability.
+    """
     if subjects is None:
         subjects = predictions.drop_duplicates("subject").assign(unit=lambda t: t["subject"])
     subjects = roster(subjects)
@@ -93,18 +98,18 @@ def held_out(predictions: pd.DataFrame, subjects: pd.DataFrame | None = None) ->
         site=pd.factorize(subjects["site"], use_na_sentinel=False)[0][subject],
         repeat=predictions["repeat"].to_numpy(int),
         split=predictions.groupby(["repeat", "split"], observed=True).ngroup().to_numpy(int),
-        label=predictions["label"].to_numpy(bool),
+        label=predictions["label"].to_numpy(dtype),
         score=score,
-        predicted=predictions["predicted"].to_numpy(bool),
-        probability=covariate(predictions, "probability"),
+        predicted=predictions["predicted"].to_numpy(dtype),
+        probability=covariate(predictions.reindex(columns=["probability"]), "probability"),
     )
 
 
 def runs(
-    predictions: pd.DataFrame, subjects: pd.DataFrame | None = None
+    predictions: pd.DataFrame, subjects: pd.DataFrame | None = None, dtype: type = bool
 ) -> Iterator[tuple[Run, HeldOut]]:
     """Each run in order of name, with its predictions in order of repeat and subject."""
-    table = held_out(predictions, subjects)
+    table = held_out(predictions, subjects, dtype)
     for key, rows in sorted(predictions.groupby(list(RUN), observed=True).indices.items()):
         order = np.lexsort((table.subject[rows], table.repeat[rows]))
         yield Run(*key), table.take(rows[order])

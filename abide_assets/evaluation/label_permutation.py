@@ -1,8 +1,11 @@
 """The label-permutation test: shuffled diagnoses to refit on, and what the refits show."""
 
+from collections.abc import Collection, Mapping
+
 import numpy as np
 
 from abide_assets.evaluation.measures import as_observed, auc
+from abide_assets.evaluation.number.measures import by_block
 from abide_assets.evaluation.significance import ALPHA, monte_carlo_p
 from abide_assets.models.numbering import codes
 
@@ -39,23 +42,48 @@ def permutation_summary(
     Gives `n`, `shuffles` and, for `accuracy` and `auc`, the observed value with its `_null_mean`,
     `_null_low`, `_null_high` and one-sided `_p_value`.
     """
-    label = np.vstack([labels, null_labels]).astype(bool)
-    score = np.vstack([scores, null_scores]).astype(float)
-    if label.shape != score.shape or len(score) < 2 or not np.isfinite(score).all():
-        raise ValueError("Expected at least one shuffle, and a finite score for every label.")
-    fit = np.repeat(np.arange(len(score)), score.shape[1])
+    label, score, fit = _stacked(labels, scores, null_labels, null_scores)
+    label = label.astype(bool)
     found = {
         "accuracy": ((score > 0) == label).mean(axis=1),
         "auc": auc(label.ravel(), score.ravel(), fit, as_observed(score.size))[0][:, 0],
     }
+    return _summary(found, score)
+
+
+def number_permutation_summary(
+    labels: np.ndarray, scores: np.ndarray, null_labels: np.ndarray, null_scores: np.ndarray
+) -> dict[str, float]:
+    """As `permutation_summary`, for `r` and `mae`."""
+    label, score, fit = _stacked(labels, scores, null_labels, null_scores)
+    found = by_block(label.ravel(), score.ravel(), fit, as_observed(score.size))
+    return _summary({name: found[name][:, 0] for name in ("r", "mae")}, score, errors=["mae"])
+
+
+def _stacked(
+    labels: np.ndarray, scores: np.ndarray, null_labels: np.ndarray, null_scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The labels and the scores of all fits, the true one first, and the fit of each entry."""
+    label = np.vstack([labels, null_labels]).astype(float)
+    score = np.vstack([scores, null_scores]).astype(float)
+    if label.shape != score.shape or len(score) < 2 or not np.isfinite(score).all():
+        raise ValueError("Expected at least one shuffle, and a finite score for every label.")
+    return label, score, np.repeat(np.arange(len(score)), score.shape[1])
+
+
+def _summary(
+    found: Mapping[str, np.ndarray], score: np.ndarray, errors: Collection[str] = ()
+) -> dict[str, float]:
+    """Of `errors`, less is better."""
     summary: dict[str, float] = {"n": score.shape[1], "shuffles": len(score) - 1}
     for name, values in found.items():
         observed, null = float(values[0]), values[1:]
+        sign = -1 if name in errors else 1
         summary |= {
             name: observed,
             f"{name}_null_mean": float(null.mean()),
             f"{name}_null_low": float(np.quantile(null, ALPHA / 2)),
             f"{name}_null_high": float(np.quantile(null, 1 - ALPHA / 2)),
-            f"{name}_p_value": monte_carlo_p(observed, null),
+            f"{name}_p_value": monte_carlo_p(sign * observed, sign * null),
         }
     return summary

@@ -1,5 +1,7 @@
 """The two main result tables: each split's measures, and each model's with intervals."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -56,7 +58,7 @@ def split_metrics(predictions: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame
     found = rates(rows, block, draws) | {"auc": auc(rows.label, rows.score, block, draws)[0]}
     table = splits.size().reset_index(name="n")
     table = table.assign(**{name: values[:, 0] for name, values in found.items()})
-    table = table.merge(_seconds(fits), on=list(SPLIT), how="left", validate="one_to_one")
+    table = table.merge(seconds_by_split(fits), on=list(SPLIT), how="left", validate="one_to_one")
     return typed_table(table, SPLIT_METRICS)
 
 
@@ -71,8 +73,7 @@ def metrics(
     """One row per model and scheme. `seconds` is the time to fit all the splits of one repeat."""
     if prevalence is not None and not 0 < prevalence < 1:
         raise ValueError(f"prevalence must be above 0 and below 1, not {prevalence}.")
-    per_repeat = _seconds(fits).groupby([*RUN, "repeat"])["seconds"].sum(min_count=1)
-    seconds = per_repeat.groupby(list(RUN)).mean().to_dict()
+    seconds = seconds_by_run(fits)
     bootstrap, confounds = Bootstrap(seed), Confounds(subjects)
     table = []
     for run, rows in runs(predictions, subjects):
@@ -113,5 +114,10 @@ def _predictive_values(found: Row, prevalence: float) -> Row:
     return row
 
 
-def _seconds(fits: pd.DataFrame) -> pd.DataFrame:
+def seconds_by_run(fits: pd.DataFrame) -> dict[Hashable, float]:
+    per_repeat = seconds_by_split(fits).groupby([*RUN, "repeat"])["seconds"].sum(min_count=1)
+    return per_repeat.groupby(list(RUN)).mean().to_dict()
+
+
+def seconds_by_split(fits: pd.DataFrame) -> pd.DataFrame:
     return typed_table(fits, SPLIT | numbers("seconds")).sort_values(list(SPLIT))

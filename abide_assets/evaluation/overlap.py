@@ -6,9 +6,9 @@ of every term of the model, and whoever has no like in the other group weighs ne
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,12 @@ class Terms(NamedTuple):
     curves: list[np.ndarray]
 
 
+class Test(Protocol):
+    """Whether further columns would improve a model of the labels."""
+
+    def p_value(self, columns: np.ndarray) -> float: ...
+
+
 def terms_of(column: pd.Series, is_category: bool = False) -> Terms:
     """Amounts enter by their rank, as motion is skewed. Missing is a category of its own."""
     category = pd.factorize(column.astype(object), sort=False, use_na_sentinel=False)[0]
@@ -59,7 +65,7 @@ def overlap_weights(terms: Sequence[Terms], label: np.ndarray) -> np.ndarray:
     """A weight for each subject. Each group's sum is the same, and 0 if the two do not overlap."""
     if label.all() or not label.any():
         return np.zeros(len(label))
-    chance = _fit(_design(terms, label), label)
+    chance = _fit(chosen_design(terms, label, _ScoreTest), label)
     # Then only the penalty has kept the weights from zero, and they balance nothing.
     apart = chance[label].min() > chance[~label].max() + 1e-6
     return np.zeros(len(label)) if apart else np.abs(label - chance)
@@ -83,15 +89,17 @@ def association_p(terms: Sequence[Terms], label: np.ndarray) -> float:
     return _ScoreTest(nothing, label).p_value(np.hstack([nothing, *fixed]))
 
 
-def _design(terms: Sequence[Terms], label: np.ndarray) -> np.ndarray:
+def chosen_design(
+    terms: Sequence[Terms], label: np.ndarray, test_of: Callable[[np.ndarray, np.ndarray], Test]
+) -> np.ndarray:
     """The plain terms, then whatever curves and products of confounds the labels call for."""
     design = np.hstack([np.empty((len(label), 0)), *(term.plain for term in terms)])
-    for order in range(3):
-        if curves := [term.curves[order] for term in terms if len(term.curves) > order]:
-            test = _ScoreTest(design, label)
-            design = np.hstack([design, *(c for c in curves if test.p_value(c) < _CURVE_LEVEL)])
+    for order in range(max((len(term.curves) for term in terms), default=0)):
+        curves = [term.curves[order] for term in terms if len(term.curves) > order]
+        test = test_of(design, label)
+        design = np.hstack([design, *(c for c in curves if test.p_value(c) < _CURVE_LEVEL)])
     if pairs := list(combinations((term.plain for term in terms if term.plain.size), 2)):
-        test, level = _ScoreTest(design, label), ALPHA / len(pairs)
+        test, level = test_of(design, label), ALPHA / len(pairs)
         products = (
             _products(*pair)
             for pair in pairs
@@ -117,17 +125,17 @@ class _ScoreTest:
     def __init__(self, design: np.ndarray, label: np.ndarray) -> None:
         chance = _fit(design, label)
         self._spread = np.sqrt(np.maximum(chance * (1 - chance), 1e-6))[:, None]
-        self._basis = _span(self._spread * np.column_stack([np.ones(len(label)), design]))
+        self._basis = span(self._spread * np.column_stack([np.ones(len(label)), design]))
         self._residuals = (label - chance) / self._spread[:, 0]
 
     def p_value(self, columns: np.ndarray) -> float:
         weighted = self._spread * columns
-        new = _span(weighted - self._basis @ (self._basis.T @ weighted))
+        new = span(weighted - self._basis @ (self._basis.T @ weighted))
         statistic = np.sum((self._residuals @ new) ** 2)
         return float(special.chdtrc(new.shape[1], statistic)) if new.size else 1.0
 
 
-def _span(columns: np.ndarray) -> np.ndarray:
+def span(columns: np.ndarray) -> np.ndarray:
     vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
     return vectors[:, sizes > 1e-6]
 

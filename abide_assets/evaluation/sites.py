@@ -1,5 +1,7 @@
 """Table 3 of Heinsfeld et al. 2018 for every model and scheme, and which sites fall behind."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -23,26 +25,26 @@ SITE_METRICS = {
 
 def site_metrics(predictions: pd.DataFrame, subjects: pd.DataFrame, *, seed: int) -> pd.DataFrame:
     """One row per model, scheme and site. Holm's correction is over one model's sites."""
-    people = roster(subjects)
-    sites, motion = members(people["site"]), covariate(people, "motion")
-    bootstrap = Bootstrap(seed)
-    found = []
+    people, bootstrap, found = roster(subjects), Bootstrap(seed), []
     for run, rows in runs(predictions, subjects):
-        for site, inside in sites.items():
+        for about, inside in at_each_site(rows, people):
             here, rest = rows.take(inside[rows.subject]), rows.take(~inside[rows.subject])
-            if not here.n:
-                continue
-            moved = motion[np.unique(here.subject)]
-            found.append(
-                {
-                    **run._asdict(),
-                    "site": site,
-                    **group_measures(here, run.scheme, bootstrap),
-                    "motion": ratio(np.nansum(moved), np.sum(~np.isnan(moved))),
-                    **(_against_rest(here, rest) if rest.n else {}),
-                }
-            )
-    table = typed_table(found, SITE_METRICS)
+            row = run._asdict() | about | group_measures(here, run.scheme, bootstrap)
+            found.append(row | (_against_rest(here, rest) if rest.n else {}))
+    return with_laggards(typed_table(found, SITE_METRICS))
+
+
+def at_each_site(rows: HeldOut, people: pd.DataFrame) -> Iterator[tuple[Row, np.ndarray]]:
+    """Each site that has predictions: its name and mean motion, and a mask over the roster."""
+    motion = covariate(people, "motion")
+    for site, inside in members(people["site"]).items():
+        moved = motion[np.unique(rows.subject[inside[rows.subject]])]
+        if len(moved):
+            mean = ratio(np.nansum(moved), np.sum(~np.isnan(moved)))
+            yield {"site": site, "motion": mean}, inside
+
+
+def with_laggards(table: pd.DataFrame) -> pd.DataFrame:
     table["p_adjusted"] = table.groupby(list(RUN))["p_value"].transform(holm)
     table["below_rest"] = (table["p_adjusted"] < ALPHA).astype(FLAG)
     return table

@@ -40,17 +40,7 @@ def subgroups(
     """One row per model, scheme and group. `complete` names those who have every parcellation."""
     people = roster(subjects)
     motion = covariate(people, "motion")
-    groupings = {
-        "sex": members(people["sex"]),
-        "age": _bands(covariate(people, "age"), np.array(AGE_EDGES)),
-        "motion": _bands(motion, _thirds(motion)),
-        "site": members(people["site"]),
-    }
-    for column in people.filter(regex=f"^{COVARIATE}"):
-        groupings.setdefault(column.removeprefix(COVARIATE), _groups_of(people[column]))
-    if complete is not None:
-        groupings["complete"] = {"every parcellation": people["subject"].isin(complete).to_numpy()}
-
+    groupings = groupings_of(people, complete)
     bootstrap = Bootstrap(seed)
     table = []
     for run, rows in runs(predictions, subjects):
@@ -61,6 +51,24 @@ def subgroups(
                     found = group_measures(rows.take(inside[rows.subject]), run.scheme, bootstrap)
                     table.append({**run._asdict(), "grouping": grouping, "group": group, **found})
     return typed_table(table, SUBGROUPS)
+
+
+def groupings_of(
+    people: pd.DataFrame, complete: Collection[str] | None
+) -> dict[str, dict[str, np.ndarray]]:
+    """For each grouping, a mask over the roster for each of its groups."""
+    motion = covariate(people, "motion")
+    groupings = {
+        "sex": members(people["sex"]),
+        "age": _bands(covariate(people, "age"), np.array(AGE_EDGES)),
+        "motion": _bands(motion, _thirds(motion)),
+        "site": members(people["site"]),
+    }
+    for column in people.filter(regex=f"^{COVARIATE}"):
+        groupings.setdefault(column.removeprefix(COVARIATE), _groups_of(people[column]))
+    if complete is not None:
+        groupings["complete"] = {"every parcellation": people["subject"].isin(complete).to_numpy()}
+    return groupings
 
 
 def group_measures(rows: HeldOut, scheme: str, bootstrap: Bootstrap) -> Row:

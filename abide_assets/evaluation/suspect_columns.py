@@ -13,9 +13,9 @@ from abide_assets.evaluation.overlap import Terms, terms_of, too_few_to_compare
 from abide_assets.evaluation.uncertainty import Uncertainty
 
 SUSPECTS = RUN | {"column": TEXT} | numbers("auc_adjusted", "p_value")
-_FOLLOWS = 0.001
+FOLLOWS = 0.001
 # Adjusting for a column that many lack would lose a finding with the subjects.
-_LEAST_KNOWN = 0.8
+LEAST_KNOWN = 0.8
 
 
 def suspects(
@@ -27,7 +27,7 @@ def suspects(
     it would remove a true finding. So a column counts only if the score follows it among the
     cases and among the controls, and if it leaves enough of both to compare.
     """
-    columns = columns.loc[:, columns.notna().mean() >= _LEAST_KNOWN]
+    columns = columns.loc[:, columns.notna().mean() >= LEAST_KNOWN]
     people = roster(subjects.join(columns.add_prefix(COVARIATE)))
     confounds, bootstrap, table = Confounds(subjects), Bootstrap(seed), []
     wider = {
@@ -62,4 +62,4 @@ def _follows(score: np.ndarray, column: np.ndarray, known: np.ndarray) -> bool:
     new = linalg.orth(column, rcond=1e-6)
     explained, freedom = np.sum((score @ new) ** 2), len(score) - known.shape[1] - new.shape[1]
     statistic = explained / new.shape[1] * freedom / max(score @ score - explained, 1e-12)
-    return bool(freedom > 0 and special.fdtrc(new.shape[1], freedom, statistic) < _FOLLOWS)
+    return bool(freedom > 0 and special.fdtrc(new.shape[1], freedom, statistic) < FOLLOWS)

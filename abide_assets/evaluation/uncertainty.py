@@ -20,7 +20,7 @@ SHARED_TRAINING = 2
 # A few subjects can agree by luck, so a variance is never taken to be under this multiple of that
 # of independent subjects: for an interval's lower end, and for its upper end. The upper gets more,
 # since cross-validation falls far below the truth more often than it rises far above it.
-_LEAST_VARIANCE = np.array([4 / 3, 2])
+LEAST_VARIANCE = np.array([4 / 3, 2])
 _AT_A_THRESHOLD = ("accuracy", "sensitivity", "specificity")
 
 
@@ -37,7 +37,7 @@ class Uncertainty:
         self._clusters, self._shared = len(self.draws.weights), scheme != OUTSIDE
         weight = np.ones(len(rows.label)) if weights is None else weights[rows.subject]
         self._everyone, self._cases, self._controls = (
-            _effective_size(np.bincount(rows.unit, weight * side))
+            effective_size(np.bincount(rows.unit, weight * side))
             for side in (1, rows.label, ~rows.label)
         )
         if weights is not None:
@@ -76,18 +76,13 @@ class Uncertainty:
 
     def trials(self, name: str, drawn: np.ndarray) -> np.ndarray:
         """How many coin tosses would be as unsure as this measure: for its low and its high end."""
-        most = self._independent_trials(name) / (_LEAST_VARIANCE if self._shared else np.ones(2))
+        most = self._independent_trials(name) / (LEAST_VARIANCE if self._shared else np.ones(2))
         if (variance := self._variance(drawn)) < 1e-24:
             return np.where(np.isfinite(most), most, np.nan)
         return np.minimum(drawn[0] * (1 - drawn[0]) / variance, most)
 
     def _variance(self, drawn: np.ndarray) -> float:
-        """Draws in which the measure is undefined are left out."""
-        known = drawn[1:][~np.isnan(drawn[1:])]
-        if self._clusters < 2 or len(known) < 2:
-            return np.nan
-        unbiased = known.var() * self._clusters / (self._clusters - 1)
-        return float(unbiased * SHARED_TRAINING if self._shared else unbiased)
+        return resampled_variance(drawn, self._clusters, self._shared)
 
     def _independent_trials(self, name: str) -> float:
         pairs = self._cases * self._controls / (self._cases + self._controls or np.nan)
@@ -103,6 +98,15 @@ class Uncertainty:
         )
 
 
+def resampled_variance(drawn: np.ndarray, clusters: int, shared_training: bool) -> float:
+    """Draws in which the measure is undefined are left out."""
+    known = drawn[1:][~np.isnan(drawn[1:])]
+    if clusters < 2 or len(known) < 2:
+        return np.nan
+    unbiased = known.var() * clusters / (clusters - 1)
+    return float(unbiased * SHARED_TRAINING if shared_training else unbiased)
+
+
 def critical_value(freedom: float) -> float:
     return float(special.stdtrit(freedom, 1 - ALPHA / 2))
 
@@ -114,6 +118,6 @@ def wilson(share: float, trials: np.ndarray | float, critical: float) -> np.ndar
     return np.clip((share + pull / 2 + np.array([-1, 1]) * margin) / (1 + pull), 0, 1)
 
 
-def _effective_size(weights: np.ndarray) -> float:
+def effective_size(weights: np.ndarray) -> float:
     """Kish's: how many units of equal weight would be worth as much."""
     return float(weights.sum() ** 2 / np.sum(weights**2)) if weights.any() else 0.0

@@ -15,20 +15,12 @@ from abide_assets.evaluation.columns import (
     with_intervals,
 )
 from abide_assets.evaluation.confounds import ADJUSTED, UNKNOWN, named
-from abide_assets.evaluation.overlap import too_few_to_compare
 from abide_assets.evaluation.significance import ALPHA, holm
-from abide_assets.evaluation.uncertainty import CHANCE
+from abide_assets.evaluation.yardstick import AUC, Yardstick
 from abide_assets.wording import joined
 
 ABOVE_CHANCE, NO_EVIDENCE, CONFOUNDED = "above chance", "no evidence", "confounded"
-VERDICTS = {
-    **RUN,
-    "verdict": TEXT,
-    "reason": TEXT,
-    "n": COUNT,
-    **with_intervals("auc_adjusted"),
-    **numbers("auc", "auc_pooled", "p_value", "p_adjusted"),
-}
+_VERDICT = RUN | {"verdict": TEXT, "reason": TEXT, "n": COUNT}
 # With less of the plain lead lost, the evidence is thin, rather than the confounds strong.
 _LEAD_LOST = 0.25
 _LITTLE_OVERLAP = 0.5
@@ -41,6 +33,7 @@ def verdicts(
     baselines: Collection[str] = (),
     tried: Mapping[str, int] | None = None,
     suspects: pd.DataFrame | None = None,
+    by: Yardstick = AUC,
 ) -> pd.DataFrame:
     """From the tables `metrics`, `confounds` and `confound_effects`, and from `suspects`.
 
@@ -58,67 +51,66 @@ def verdicts(
             table.loc[reads_scans, corrected] = holm(padded)[: len(p_values)]
         for row in table.to_dict("records"):
             if row["model"] in baselines:
-                verdict, reason = _of_baseline(row)
+                verdict, reason = _of_baseline(row, by)
             else:
-                verdict, reason = _of_model(row, models, confounds, _own(effects, row))
+                verdict, reason = _of_model(row, models, confounds, _own(effects, row), by)
             if verdict == ABOVE_CHANCE and suspects is not None:
-                verdict, reason = _of_suspects(row, _own(suspects, row)) or (verdict, reason)
+                verdict, reason = _of_suspects(row, _own(suspects, row), by) or (verdict, reason)
             rows.append(row | {"verdict": verdict, "reason": reason})
-    return typed_table(rows, VERDICTS)
+    figures = with_intervals(by.measure) | numbers(*by.beside, "p_value", "p_adjusted")
+    return typed_table(rows, _VERDICT | figures)
 
 
 def _own(table: pd.DataFrame, row: Row) -> pd.DataFrame:
     return table[(table[list(RUN)] == [row[key] for key in RUN]).all(axis=1)]
 
 
-def _of_suspects(row: Row, suspects: pd.DataFrame) -> tuple[str, str] | None:
-    half_the_lead = (row["auc_adjusted"] + CHANCE) / 2
-    fatal = suspects[(suspects["p_value"] >= ALPHA) & (suspects["auc_adjusted"] < half_the_lead)]
+def _of_suspects(row: Row, suspects: pd.DataFrame, by: Yardstick) -> tuple[str, str] | None:
+    half_the_lead = (row[by.measure] + by.chance) / 2
+    fatal = suspects[(suspects["p_value"] >= ALPHA) & (suspects[by.measure] < half_the_lead)]
     if fatal.empty:
         return None
-    worst = fatal.loc[fatal["auc_adjusted"].idxmin()]
+    worst = fatal.loc[fatal[by.measure].idxmin()]
     return CONFOUNDED, (
         f"Its score follows the table's unused column {worst['column']!r} rather than the "
-        f"diagnosis. Adjusting for that too takes its AUC from {row['auc_adjusted']:.3f} to "
-        f"{worst['auc_adjusted']:.3f}, which is not clearly above chance. List the column under "
+        f"{by.noun}. Adjusting for that too takes its {by.word} from {row[by.measure]:.3f} to "
+        f"{worst[by.measure]:.3f}, which is not clearly above chance. List the column under "
         "covariates in the study file, or as the severity if it measures the condition itself."
     )
 
 
-def _of_baseline(row: Row) -> tuple[str, str]:
+def _of_baseline(row: Row, by: Yardstick) -> tuple[str, str]:
     if row["p_plain"] < ALPHA:
         return CONFOUNDED, (
-            f"It reads no scan, so its plain AUC of {row['auc_pooled']:.3f} is all confounds."
+            f"It reads no scan, so its plain {by.word} of {row[by.plain]:.3f} is all confounds."
         )
     return NO_EVIDENCE, "It reads no scan, and does no better than chance."
 
 
 def _of_model(
-    row: Row, models: int, confounds: pd.DataFrame, effects: pd.DataFrame
+    row: Row, models: int, confounds: pd.DataFrame, effects: pd.DataFrame, by: Yardstick
 ) -> tuple[str, str]:
     adjusted, unknown = (joined(named(confounds, status)) for status in (ADJUSTED, UNKNOWN))
-    if adjusted and too_few_to_compare(row["comparable_share"], row["n"]):
-        return CONFOUNDED, f"Too few of its cases and controls are alike in {adjusted} to compare."
-    if np.isnan(row["auc_adjusted"]):
-        return NO_EVIDENCE, "No split or site held out both a case and a control."
+    if adjusted and by.too_little_left(row["comparable_share"], row["n"]):
+        return CONFOUNDED, by.why_too_little.format(adjusted)
+    if np.isnan(row[by.measure]):
+        return NO_EVIDENCE, by.why_missing
 
     p_value = "p < 0.001" if row["p_adjusted"] < 0.001 else f"p = {row['p_adjusted']:.3f}"
     if models > 1:
         p_value += f", allowing for {models} models"
-    figure = (
-        f"{row['auc_adjusted']:.3f} ({row['auc_adjusted_low']:.3f} to "
-        f"{row['auc_adjusted_high']:.3f}; {p_value})"
-    )
-    subject = f"Adjusted for {adjusted}, its AUC" if adjusted else "Its AUC"
+    value, low, high = (row[by.measure + end] for end in ("", "_low", "_high"))
+    figure = f"{value:.3f} ({low:.3f} to {high:.3f}; {p_value})"
+    subject = f"Adjusted for {adjusted}, its {by.word}" if adjusted else f"Its {by.word}"
     if row["p_adjusted"] < ALPHA:
         caveat = f" Not recorded, and so not ruled out: {unknown}." if unknown else ""
         return ABOVE_CHANCE, f"{subject} is {figure}.{caveat}"
 
-    lead, lost = row["auc_pooled"] - CHANCE, row["auc_pooled"] - row["auc_adjusted"]
+    lead, lost = row[by.plain] - by.chance, row[by.plain] - row[by.measure]
     explained = lost >= _LEAD_LOST * lead or row["comparable_share"] < _LITTLE_OVERLAP
     if adjusted and row["p_plain"] < ALPHA and explained:
         return CONFOUNDED, (
-            f"Its plain AUC is {row['auc_pooled']:.3f}, but adjusted for {adjusted} it is "
+            f"Its plain {by.word} is {row[by.plain]:.3f}, but adjusted for {adjusted} it is "
             f"{figure}, which is not clearly above chance. {largest_effect(effects)}"
         ).strip()
     return NO_EVIDENCE, f"{subject} is {figure}, which is not clearly above chance."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,14 +17,6 @@ from abide_assets.store.fingerprint import fingerprint
 
 _TIMES = ("seconds", "core_seconds")
 _SPLIT_COLUMNS = {**dict.fromkeys(MODEL_KEYS, str), "repeat": int, "split": str}
-_SCORE_COLUMNS = {
-    "subject": str,
-    "site": str,
-    "label": int,
-    "score": float,
-    "predicted": int,
-    "probability": float,
-}
 
 
 class FitRecords:
@@ -66,7 +59,10 @@ class FitRecords:
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        columns = _SPLIT_COLUMNS | _SCORE_COLUMNS
+        target = self.inputs.study.target
+        label = target.values(self.inputs.subjects).dtype
+        columns: dict[str, Any] = _SPLIT_COLUMNS | {"subject": str, "site": str, "label": label}
+        columns |= {"score": float, "predicted": label} | dict.fromkeys(target.outputs, float)
         tables = [
             held_out_scores(self.inputs, fit, record, scheme, prefix)
             for fit, record in self.finished
@@ -80,7 +76,8 @@ class FitRecords:
 def held_out_scores(
     inputs: StudyInputs, fit: Fit, record: Entry, scheme: str, prefix: str = ""
 ) -> pd.DataFrame:
-    scores = record.arrays[f"{prefix}score"]
+    target = inputs.study.target
+    outputs = {name: record.arrays[prefix + name] for name in target.outputs}
     known = inputs.subjects.iloc[fit.split.test]
     return pd.DataFrame(
         {
@@ -90,9 +87,8 @@ def held_out_scores(
             "repeat": fit.split.repeat,
             "split": fit.split.name,
             **{name: known[name].to_numpy() for name in ("subject", "site", "label")},
-            "score": scores,
-            "predicted": inputs.study.target.predicted(scores),
-            "probability": record.arrays[f"{prefix}probability"],
+            **outputs,
+            "predicted": target.predicted(outputs["score"]),
         }
     )
 

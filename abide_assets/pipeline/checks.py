@@ -13,6 +13,7 @@ from dagster import (
     TableRecord,
 )
 
+from abide_assets.catalog.learner import NUMBER, TWO_GROUPS
 from abide_assets.errors import InputError
 from abide_assets.results import findings
 from abide_assets.study.study import Study
@@ -35,6 +36,7 @@ class Check:
     description: str
     severity: AssetCheckSeverity = AssetCheckSeverity.ERROR
     blocking: bool = False
+    targets: tuple[str, ...] = (TWO_GROUPS, NUMBER)
 
     @property
     def name(self) -> str:
@@ -70,8 +72,20 @@ CHECKS = (
         findings.both_classes_predicted,
         "No model predicts one class for everyone.",
         _WARN,
+        targets=(TWO_GROUPS,),
+    ),
+    Check(
+        "predictions",
+        findings.predictions_vary,
+        "No model predicts one value for everyone.",
+        _WARN,
+        targets=(NUMBER,),
     ),
 )
+
+
+def _checks_of(study: Study, table: str) -> list[Check]:
+    return [check for check in CHECKS if check.table == table and study.predicts in check.targets]
 
 
 def check_specs(study: Study, table: str) -> list[AssetCheckSpec]:
@@ -80,13 +94,12 @@ def check_specs(study: Study, table: str) -> list[AssetCheckSpec]:
         AssetCheckSpec(
             check.name, asset=key, description=check.description, blocking=check.blocking
         )
-        for check in CHECKS
-        if check.table == table
+        for check in _checks_of(study, table)
     ]
 
 
 def run_checks(name: str, table: "pd.DataFrame", analysis: "Analysis") -> list[AssetCheckResult]:
-    return [_run(check, table, analysis) for check in CHECKS if check.table == name]
+    return [_run(check, table, analysis) for check in _checks_of(analysis.study, name)]
 
 
 def require_blocking_checks(analysis: "Analysis") -> None:

@@ -51,7 +51,8 @@ def _phenotypes(study: Study) -> AssetsDefinition:
     def phenotypes(context: AssetExecutionContext, workspace: Workspace) -> Events:
         analysis = workspace.unchecked_analysis(study)
         table = analysis.phenotypes()
-        counts = {"cases": int(table["label"].sum()), "sites": table["site"].nunique()}
+        counts = study.target.counts(study.target.values(table))
+        counts["sites"] = table["site"].nunique()
         yield MaterializeResult(
             metadata=table_metadata(table, analysis.results.folder / "phenotypes.parquet") | counts,
             check_results=run_checks("phenotypes", table, analysis),

@@ -6,12 +6,9 @@ from typing import Any
 import pandas as pd
 from dagster import MetadataValue
 
-from abide_assets.evaluation.metrics import split_metrics
 from abide_assets.fitting.plan import Fit, Plan
 from abide_assets.fitting.records import held_out_scores
 from abide_assets.preparation.partitions import FINAL
-
-_MEASURES = ["accuracy", "auc", "sensitivity", "specificity", "n"]
 
 
 def partition_metadata(
@@ -31,13 +28,19 @@ def partition_metadata(
             held_out.append(held_out_scores(plan.inputs, fit, record, fit.split.scheme))
     if held_out:
         scores = pd.concat(held_out, ignore_index=True)
-        measured = split_metrics(scores, scores.drop_duplicates("split").assign(seconds=0.0))
-        for name, row in measured.set_index("split")[_MEASURES].round(4).to_dict("index").items():
+        target, timed = (
+            plan.inputs.study.target,
+            scores.drop_duplicates("split").assign(seconds=0.0),
+        )
+        measured = target.split_metrics(scores, timed).set_index("split")
+        for name, row in measured[[*target.per_split, "n"]].round(4).to_dict("index").items():
             metadata[name] = {key: row[key] for key in row if pd.notna(row[key])} | metadata[name]
         # A model's page shows its last partition. The verdict joins these once there is one.
         if len(fits) == len(plan.inputs.splits):
-            right = (scores["predicted"] == scores["label"]).groupby(scores["scheme"]).mean()
-            overall = {f"accuracy ({scheme})": round(share, 4) for scheme, share in right.items()}
+            first, schemes = target.per_split[0], measured["scheme"]
+            sums = (measured[first] * measured["n"]).groupby(schemes).sum()
+            means = sums / measured["n"].groupby(schemes).sum()
+            overall = {f"{first} ({scheme})": round(mean, 4) for scheme, mean in means.items()}
             metadata[FINAL] = overall | metadata[FINAL]
     return metadata
 

@@ -12,10 +12,7 @@ from abide_assets.pipeline.provenance import latest
 from abide_assets.preparation.partitions import FINAL
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.leaderboard import Leaderboard, best_of
-from abide_assets.results.ranking import MEASURE, PLAIN_MEASURES
 from abide_assets.results.schemes import SCHEME_TITLES
-
-_MEASURES = [MEASURE, *PLAIN_MEASURES]
 
 
 def headline(analysis: Analysis) -> dict[str, Any]:
@@ -29,7 +26,8 @@ def every_model(analysis: Analysis, with_reasons: bool) -> dict[str, MetadataVal
     if not analysis.fit_records.finished:
         return {}
     table = with_intervals(Leaderboard(analysis).metrics).fillna({"verdict": "not finished"})
-    columns = [MEASURE, "reason"] if with_reasons else _MEASURES
+    target = analysis.study.target
+    columns = [target.measure, *(["reason"] if with_reasons else target.shown)]
     return {"every model": records(table[["parcellation", "model", "scheme", "verdict", *columns]])}
 
 
@@ -40,6 +38,7 @@ def model_pages(
     leaderboard = Leaderboard(analysis)
     if not leaderboard.settled:
         return
+    measures = [analysis.study.target.measure, *analysis.study.target.shown]
     by_model = dict(iter(leaderboard.metrics.groupby(["parcellation", "model"])))
     for model in (model for model in analysis.study.classifiers if model.key in by_model):
         key, rows = AssetKey([analysis.study.name, *model.key]), by_model[model.key]
@@ -48,7 +47,7 @@ def model_pages(
             continue
         fit = Plan(analysis.inputs, model).partition(FINAL)
         if final.metadata.get("fingerprint") == MetadataValue.text(fit.key):
-            held_out = records(with_intervals(rows)[["scheme", "verdict", *_MEASURES]])
+            held_out = records(with_intervals(rows)[["scheme", "verdict", *measures]])
             own = {**_verdict(best_of(rows)), "on held-out subjects": held_out}
             # The verdict goes first, and replaces an earlier one.
             metadata = own | dict(final.metadata) | own

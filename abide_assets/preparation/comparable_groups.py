@@ -7,7 +7,6 @@ import numpy as np
 
 from abide_assets.errors import StudyError
 from abide_assets.evaluation.confounds import ADJUSTED, TOGETHER
-from abide_assets.evaluation.overlap import too_few_to_compare
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.preparation.measure_confounds import measures_behind
 from abide_assets.views.sample import ABSENT
@@ -22,7 +21,8 @@ _SURE = 0.001
 
 def require_comparable_groups(inputs: "StudyInputs") -> None:
     table = inputs.confounds[inputs.confounds["status"] == ADJUSTED].set_index("confound")
-    lost = [too_few_to_compare(share, len(inputs.subjects)) for share in table["comparable_share"]]
+    target, size = inputs.study.target, len(inputs.subjects)
+    lost = [target.too_little_left(share, size) for share in table["comparable_share"]]
     decisive = list(table.index[np.array(lost, dtype=bool) & (table["p_value"] < _SURE)])
     if not decisive:
         return
@@ -32,6 +32,12 @@ def require_comparable_groups(inputs: "StudyInputs") -> None:
         names = list(linked if len(linked) else table.index.drop(TOGETHER))
     how = "each" if len(names) > 1 and decisive != [TOGETHER] else "taken together"
     cause = f"{joined(names)}, {how}," if len(names) > 1 else names[0]
+    if inputs.study.cohort.target:
+        raise StudyError(
+            f"The target {target.name!r} follows from {cause} without a look at the brain, so "
+            "this study could find nothing else. Add subjects who differ in the target but not "
+            "in that. If a column only repeats the target, remove it from the table."
+        )
     remedies = dict.fromkeys(_remedy(inputs, name) for name in names)
     raise StudyError(
         f"Cases and controls can be told apart by {cause} without a look at the brain, so this "

@@ -187,9 +187,9 @@ def _check_cohort(inputs: StudyInputs, findings: Findings) -> None:
     splits = inputs.splits.values()
     findings.warnings += [f"{warning}." for warning in inputs.split_warnings]
     findings.warnings += confound_notes(inputs.confounds)
-    cases, study = int(subjects["label"].sum()), inputs.study
+    study = inputs.study
     findings.summary[:0] = [
-        f"Subjects: {len(subjects):,} ({cases:,} cases, {len(subjects) - cases:,} controls)"
+        f"Subjects: {len(subjects):,} ({study.target.describe(study.target.values(subjects))})"
         f"{', simulated' if study.simulated else ''}. Sites: {subjects['site'].nunique()}.",
         f"Models: {len(study.classifiers)}. Splits: {sum(not s.skipped for s in splits)}.",
     ]

@@ -175,7 +175,7 @@ class StudyInputs:
     @cached_property
     def confounds(self) -> pd.DataFrame:
         unused = self.phenotypes.unused.loc[self._scanned.index]
-        return self.study.target.confounds(self.subjects, unused)
+        return self.study.target.confounds(self.subjects, unused, self.phenotypes.same_as_target)
 
     def connectivity(self, parcellation: str) -> tuple[np.ndarray, pd.DataFrame]:
         """The (subjects, connections) correlations of those who have the parcellation, and them."""

@@ -9,12 +9,13 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from abide_assets.evaluation.confounds import confound_notes
+from abide_assets.evaluation.targets import Target
 from abide_assets.results.leaderboard import best_of, ranked
-from abide_assets.results.ranking import MEASURE
 from abide_assets.results.schemes import SCHEME_TITLES
 from abide_assets.store.home import Home
 from abide_assets.study.load import BUILT_IN
 from abide_assets.study.study import Study
+from abide_assets.wording import joined
 
 
 def print_results(
@@ -37,10 +38,11 @@ def print_results(
         rows = metrics[metrics["scheme"] == scheme]
         if len(rows):
             console.print(f"\n{title}{data}", style="bold")
-            console.print(_table(rows))
+            console.print(_table(rows, study.target))
+    target = study.target
     console.print(
-        "\nThe verdict rests on the AUC adjusted for confounds (auc_adjusted). The other figures "
-        "are plain: auc_pooled, accuracy and balanced_accuracy."
+        f"\nThe verdict rests on the {target.word} adjusted for confounds ({target.measure}). The "
+        f"other figures are plain: {joined([name for name, *_ in target.printed])}."
     )
     for note in confound_notes(confounds):
         console.print(note)
@@ -59,8 +61,11 @@ def print_results(
     console.print(f"Dagster and MLflow: {shlex.join(ui)}")
 
 
-def _table(metrics: pd.DataFrame) -> Table:
-    headings = ("n", "Adjusted AUC\n(95% CI)", "Pooled\nAUC", "Acc.", "Bal.")
+def _table(metrics: pd.DataFrame, target: Target) -> Table:
+    headings = ["n", f"Adjusted {target.word}\n(95% CI)"]
+    headings += [heading for _, heading, _ in target.printed]
+    # A hyphen would read as a minus sign where a measure can be negative.
+    to = "-" if target.chance else ", "
     table = Table(
         Column("Model", overflow="fold"),
         Column("Verdict", no_wrap=True),
@@ -71,14 +76,13 @@ def _table(metrics: pd.DataFrame) -> Table:
         pad_edge=False,
     )
     for row in metrics.itertuples():
-        value, low, high = (getattr(row, MEASURE + end) for end in ("", "_low", "_high"))
+        value, low, high = (getattr(row, target.measure + end) for end in ("", "_low", "_high"))
         table.add_row(
             f"{row.parcellation}/{row.model}",
             row.verdict,
             str(row.n),
-            _shown(value, ".3f") + (f" ({low:.2f}-{high:.2f})" if pd.notna(low) else ""),
-            _shown(row.auc_pooled, ".3f"),
-            *(_shown(share, ".1%") for share in (row.accuracy, row.balanced_accuracy)),
+            _shown(value, ".3f") + (f" ({low:.2f}{to}{high:.2f})" if pd.notna(low) else ""),
+            *(_shown(getattr(row, name), form) for name, _, form in target.printed),
         )
     return table
 

@@ -20,9 +20,7 @@ def exclusions(analysis: Analysis) -> pd.DataFrame:
 
 
 def site_summary(analysis: Analysis) -> pd.DataFrame:
-    from abide_assets.cohort import summary
-
-    return summary.site_summary(analysis.inputs.subjects)
+    return analysis.study.target.site_summary(analysis.inputs.subjects)
 
 
 def same_person(analysis: Analysis) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.learners.baseline import BASELINE
 from abide_assets.results import cohort_tables, fit_tables, probe_tables
 from abide_assets.study import recipe
@@ -52,6 +53,10 @@ class Table:
         return self.group != COHORT and self.probes is None
 
 
+def _has_groups(study: Study) -> bool:
+    return study.predicts == TWO_GROUPS
+
+
 def _has_networks(study: Study) -> bool:
     return any(model.learner.loss_curves for model in study.every_model)
 
@@ -62,7 +67,7 @@ def _has_patterns(study: Study) -> bool:
 
 def _has_hybrids(study: Study) -> bool:
     hybrids = {model.key for model in study.classifiers if len(model.views) > 1}
-    return any(model in hybrids for model, _ in study.contrasts)
+    return _has_groups(study) and any(model in hybrids for model, _ in study.contrasts)
 
 
 def _of_cohort(build: Build, description: str) -> Table:
@@ -96,7 +101,7 @@ _TABLES = (
     ),
     _of_cohort(
         cohort_tables.confounds,
-        "How each confound, and each unused column of the table, goes with the diagnosis.",
+        "How each confound, and each unused column of the table, goes with what is predicted.",
     ),
     Table(
         cohort_tables.splits,
@@ -121,7 +126,7 @@ _TABLES = (
     _result(
         fit_tables.confound_effects,
         RESULTS,
-        "How much of each model's AUC each confound accounts for.",
+        "How much of each model's AUC, or r, each confound accounts for.",
     ),
     Table(
         fit_tables.verdicts,
@@ -133,7 +138,7 @@ _TABLES = (
     _result(
         fit_tables.comparisons,
         RESULTS,
-        "Paired tests of the adjusted AUC in the declared contrasts, with Holm's correction.",
+        "Paired tests of the adjusted AUC or r in the declared contrasts, with Holm's correction.",
         figure="differences",
     ),
     _result(
@@ -165,20 +170,28 @@ _TABLES = (
         figure="replication",
     ),
     _result(
-        fit_tables.error_balance, VALIDITY, "Wilcoxon's test of false positives against negatives."
+        fit_tables.error_balance,
+        VALIDITY,
+        "Wilcoxon's test of false positives against negatives.",
+        _has_groups,
     ),
     _result(
-        fit_tables.motion_effects, VALIDITY, "Accuracy against head motion, by site and by subject."
+        fit_tables.motion_effects,
+        VALIDITY,
+        "Accuracy against head motion, by site and by subject.",
+        _has_groups,
     ),
     _result(
         fit_tables.subgroups, VALIDITY, "Measures by sex, age, motion, site and each covariate."
     ),
-    _result(fit_tables.reliability, VALIDITY, "How often a stated probability comes true."),
+    _result(
+        fit_tables.reliability, VALIDITY, "How often a stated probability comes true.", _has_groups
+    ),
     _result(
         fit_tables.added_value,
         VALIDITY,
         "What imaging adds on top of the confound baseline.",
-        lambda study: BASELINE in study.models,
+        lambda study: _has_groups(study) and BASELINE in study.models,
     ),
     _result(
         fit_tables.adaptation_costs,
@@ -214,7 +227,9 @@ _TABLES = (
         PATTERNS,
         ("connections",),
         "How those connections go with symptom severity among cases.",
-        lambda study: _has_patterns(study) and study.cohort.has_column("severity"),
+        lambda study: (
+            _has_groups(study) and _has_patterns(study) and study.cohort.has_column("severity")
+        ),
     ),
 )
 TABLES = {table.name: table for table in _TABLES}

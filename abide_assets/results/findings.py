@@ -88,8 +88,17 @@ def every_subject_predicted_once(predictions: pd.DataFrame, analysis: Analysis) 
     return faults
 
 
-def both_classes_predicted(predictions: pd.DataFrame, analysis: Analysis) -> list[str]:
+def predictions_vary(predictions: pd.DataFrame, analysis: Analysis) -> list[str]:
+    imaging = [model.name for model in analysis.study.classifiers if not model.learner.baseline]
+    by_split = predictions[predictions["model"].isin(imaging)].groupby([*MODEL_KEYS, "split"])
+    counts = by_split["predicted"].agg(["nunique", "size"]).groupby(MODEL_KEYS).max()
+    return [
+        f"{parcellation}/{model} ({scheme}) predicts one value for everyone in each split"
+        for parcellation, model, scheme in counts.query("nunique == 1 and size > 1").index
+    ]
 
+
+def both_classes_predicted(predictions: pd.DataFrame, analysis: Analysis) -> list[str]:
     # The baseline rightly scores everyone alike where the confounds say nothing.
     imaging = [model.name for model in analysis.study.classifiers if not model.learner.baseline]
     of_imaging = predictions[predictions["model"].isin(imaging)]

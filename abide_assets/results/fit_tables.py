@@ -54,7 +54,6 @@ def confound_effects(analysis: Analysis) -> pd.DataFrame:
 def verdicts(analysis: Analysis) -> pd.DataFrame:
     from abide_assets.evaluation.confounds import UNUSED, named
     from abide_assets.evaluation.significance import ALPHA
-    from abide_assets.evaluation.suspect_columns import suspects
 
     baselines = [m.name for m in analysis.study.classifiers if m.learner.baseline]
     planned, table = analysis.fit_records.coverage, analysis.table("metrics")
@@ -66,8 +65,9 @@ def verdicts(analysis: Analysis) -> pd.DataFrame:
     unused = inputs.phenotypes.unused[names].set_axis(inputs.phenotypes.table["subject"])
     unused = unused.loc[inputs.subjects["subject"]].reset_index(drop=True)
     promising = analysis.complete_predictions.merge(table[table["p_value"] < ALPHA][MODEL_KEYS])
-    followed = suspects(promising, inputs.subjects, unused, seed=analysis.study.seed)
-    return analysis.study.target.verdicts(table, linked, explained, baselines, tried, followed)
+    target = analysis.study.target
+    followed = target.suspects(promising, inputs.subjects, unused, seed=analysis.study.seed)
+    return target.verdicts(table, linked, explained, baselines, tried, followed)
 
 
 def comparisons(analysis: Analysis) -> pd.DataFrame:
@@ -80,10 +80,8 @@ def comparisons(analysis: Analysis) -> pd.DataFrame:
 
 
 def site_metrics(analysis: Analysis) -> pd.DataFrame:
-    from abide_assets.evaluation.sites import site_metrics
-
-    subjects = analysis.inputs.subjects
-    return site_metrics(analysis.complete_predictions, subjects, seed=analysis.study.seed)
+    study, subjects = analysis.study, analysis.inputs.subjects
+    return study.target.site_metrics(analysis.complete_predictions, subjects, seed=study.seed)
 
 
 def error_balance(analysis: Analysis) -> pd.DataFrame:
@@ -101,12 +99,11 @@ def motion_effects(analysis: Analysis) -> pd.DataFrame:
 def subgroups(analysis: Analysis) -> pd.DataFrame:
     import numpy as np
 
-    from abide_assets.evaluation.subgroups import subgroups
     from abide_assets.views.sample import ABSENT
 
     subjects = analysis.inputs.subjects
     has_all = np.all([rows != ABSENT for rows in analysis.inputs.rows.values()], axis=0)
-    return subgroups(
+    return analysis.study.target.subgroups(
         analysis.complete_predictions,
         subjects,
         seed=analysis.study.seed,

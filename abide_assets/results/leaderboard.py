@@ -10,7 +10,6 @@ from abide_assets.catalog.model import MODEL_KEYS
 from abide_assets.evaluation.held_out import ADAPTED
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.contents import tables_of
-from abide_assets.results.ranking import MEASURE
 from abide_assets.results.schemes import SCHEME_NAMES
 from abide_assets.study.study import Study
 
@@ -45,7 +44,7 @@ def ranked(study: Study, metrics: pd.DataFrame, verdicts: pd.DataFrame) -> pd.Da
         order=table["scheme"].map(list(SCHEME_NAMES).index),
     )
     return table.sort_values(
-        ["order", "imaging", MEASURE, "auc_pooled"],
+        ["order", "imaging", study.target.measure, study.target.plain],
         ascending=[True, False, False, False],
         ignore_index=True,
     )

@@ -49,10 +49,9 @@ def label_permutation(analysis: Analysis) -> pd.DataFrame:
     import numpy as np
     import pandas as pd
 
-    from abide_assets.evaluation.label_permutation import permutation_summary
     from abide_assets.fitting.probes import shuffled_fits, shuffled_labels
 
-    rows = []
+    rows, permutation_summary = [], analysis.study.target.permutation_summary
     for plan in _plans(analysis):
         shuffled = shuffled_labels(plan)
         fits = shuffled_fits(plan, shuffled)
@@ -70,6 +69,7 @@ def learning_curve(analysis: Analysis) -> pd.DataFrame:
     import numpy as np
     import pandas as pd
 
+    from abide_assets.evaluation.columns import with_intervals
     from abide_assets.fitting.records import held_out_scores
 
     study, rows = analysis.study, []
@@ -85,7 +85,7 @@ def learning_curve(analysis: Analysis) -> pd.DataFrame:
                 scores.drop_duplicates("split").assign(seconds=np.nan),
                 analysis.inputs.subjects,
                 seed=study.seed,
-            ).filter(regex=r"^(n$|((balanced_)?accuracy|auc(_pooled|_adjusted)?)(_low|_high)?$)")
+            )[["n", *with_intervals(*study.target.on_curve)]]
             size = round(np.mean([len(fit.split.train) for fit in fits]))
             rows.append(
                 {**_name(plan), "share": share, "training_subjects": size}

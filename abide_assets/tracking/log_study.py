@@ -112,9 +112,10 @@ class Tracker:
             best = leaderboard.best
             data += f"**Verdict: {best['verdict']}** ({best['parcellation']}/{best['model']}). "
         notes = [line for line in found.get(NOTE, "").splitlines() if not _OWN_LINE.fullmatch(line)]
-        tags = {NOTE: "\n".join([data + link_row(links), *notes])} | history_view()
+        target = self.analysis.study.target
+        tags = {NOTE: "\n".join([data + link_row(links), *notes])} | history_view(target)
         for scheme in schemes:
-            tags |= ranking_view(scheme)
+            tags |= ranking_view(scheme, target)
         for name, value in tags.items() - found.items():
             self._client.set_experiment_tag(experiment, name, value)
 
@@ -163,8 +164,8 @@ class Tracker:
         from mlflow.entities import Dataset, DatasetInput, InputTag
 
         study, inputs = self.analysis.study, self.analysis.inputs
-        labels, sites = inputs.subjects["label"], inputs.subjects["site"]
-        sizes = {"num_rows": len(labels), "cases": int(labels.sum()), "sites": sites.nunique()}
+        labels, sites = study.target.values(inputs.subjects), inputs.subjects["site"]
+        sizes = {"num_rows": len(labels), **study.target.counts(labels), "sites": sites.nunique()}
         dataset = Dataset(
             f"{study.name} cohort",
             inputs.key[:8],

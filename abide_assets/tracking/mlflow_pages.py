@@ -2,16 +2,17 @@
 
 import json
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
-from abide_assets.results.ranking import MEASURE, PLAIN_MEASURES
 from abide_assets.tracking.run_history import SUPERSEDED
+
+if TYPE_CHECKING:
+    from abide_assets.evaluation.targets import Target
 
 VIEW = "mlflow.sharedViewState."
 HISTORY = "history"
 _NAME = "attributes.`Run Name`"
-_MEASURES = (MEASURE, f"{MEASURE}_low", f"{MEASURE}_high", *PLAIN_MEASURES)
-_COLUMNS = ["tags.`verdict`", *(f"metrics.`{name}`" for name in _MEASURES)]
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,23 @@ class Pages:
         return f"#/experiments/{self.experiment}/runs{path}?{words}"
 
 
-def ranking_view(scheme: str) -> dict[str, str]:
+def ranking_view(scheme: str, target: "Target | None" = None) -> dict[str, str]:
     """The experiment's tag for a table of current runs, best first. MLflow's own has no metric."""
     current = f"params.scheme = '{scheme}' and tags.{SUPERSEDED} = 'false'"
-    return _view(scheme, current, "tags.`rank`", _COLUMNS)
+    return _view(scheme, current, "tags.`rank`", _columns(target))
 
 
-def history_view() -> dict[str, str]:
+def history_view(target: "Target") -> dict[str, str]:
     """The tag for a table of every run, with each model's side by side."""
-    columns = [f"tags.`{SUPERSEDED}`", *_COLUMNS]
+    columns = [f"tags.`{SUPERSEDED}`", *_columns(target)]
     return _view(HISTORY, "params.scheme != ''", "tags.`mlflow.runName`", columns)
+
+
+def _columns(target: "Target | None") -> list[str]:
+    """A study that has not run yet has no measures to show."""
+    ends = ("", "_low", "_high")
+    measures = [*(target.measure + end for end in ends), *target.shown] if target else []
+    return ["tags.`verdict`", *(f"metrics.`{name}`" for name in measures)]
 
 
 def _view(name: str, search: str, order: str, columns: list[str]) -> dict[str, str]:

@@ -33,6 +33,7 @@ def run_parameters(analysis: Analysis, model: StudyModel, scheme: str) -> dict[s
     pretraining = study.pretraining[model.parcellation] if model.pretrained else None
     subjects = inputs.subjects
     known = [*inputs.phenotypes.table, *inputs.phenotypes.likely_confounds]
+    sizes = study.target.counts(study.target.values(subjects)) or {"n": len(subjects)}
     parameters = {
         "model": model.name,
         "parcellation": model.parcellation,
@@ -53,8 +54,7 @@ def run_parameters(analysis: Analysis, model: StudyModel, scheme: str) -> dict[s
         **({"own_code": plan.recipe.own_code[:8]} if plan.recipe.own_code else {}),
         "version": library_versions(*_LIBRARIES, *(["torch"] if model.uses_torch else [])),
         "recipe": plan.key[:8],
-        "data.cases": int(subjects["label"].sum()),
-        "data.controls": int((subjects["label"] == 0).sum()),
+        **{f"data.{group}": size for group, size in sizes.items()},
         "data.subjects": _digest(subjects["subject"]),
         "data.labels": _digest(subjects["label"]),
         "data.phenotypes": _digest(subjects[known].drop(columns=["subject", "label"])),
@@ -69,7 +69,7 @@ def describe_change(before: Mapping[str, str], after: Mapping[str, str]) -> str:
     changed = [name for name in after if before.get(name, after[name]) != after[name]]
     changed = changed or [name for name in after if name not in before]
     stated = [name for name in changed if not name.startswith(_DERIVED)]
-    sizes = [name for name in ("data.cases", "data.controls") if name in changed]
+    sizes = [name for name in ("data.cases", "data.controls", "data.n") if name in changed]
     words = [f"{name.rpartition('.')[2]}={after[name]}" for name in stated + sizes]
     # Other people bring other labels, phenotypes and scans with them.
     parts = ["subjects"] if "data.subjects" in changed else ["labels", "phenotypes", "scans"]

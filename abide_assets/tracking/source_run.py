@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from abide_assets.results.leaderboard import best_of
-from abide_assets.results.ranking import MEASURE, PLAIN_MEASURES
 from abide_assets.tracking.markdown import link_row, verdict_line
 from abide_assets.tracking.mlflow_pages import HISTORY, Pages
 from abide_assets.tracking.model_card import Evidence
@@ -32,8 +31,11 @@ def describe_source_run(
         best = best_of(evidence.rows)
         tags["verdict"] = best["verdict"]
         paragraphs.insert(0, verdict_line(best["verdict"], best["reason"]))
+        target = evidence.analysis.study.target
         for row in evidence.rows.to_dict("records"):
-            measures = {f"{row['scheme']}/{name}": row[name] for name in (MEASURE, *PLAIN_MEASURES)}
+            measures = {
+                f"{row['scheme']}/{name}": row[name] for name in (target.measure, *target.shown)
+            }
             for name, value in measures.items() - run.data.metrics.items():
                 if pd.notna(value):
                     client.log_metric(run_id, name, value, synchronous=True)

@@ -8,24 +8,16 @@ import pandas as pd
 
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS
 from abide_assets.catalog.model import MODEL_KEYS
+from abide_assets.evaluation.columns import with_intervals
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.contents import tables_of
 from abide_assets.results.leaderboard import Leaderboard
-from abide_assets.results.ranking import MEASURE
 from abide_assets.store.fingerprint import fingerprint
 from abide_assets.tracking.markdown import verdict_line
 from abide_assets.tracking.run_parameters import run_parameters
 
 # A metric's name, step and value.
 Point = tuple[str, int, float]
-_SPLIT_MEASURES = ("accuracy", "sensitivity", "specificity", "auc")
-# MLflow draws a chart and a row for each, so the other intervals stay in the `metrics` table.
-_MEASURES = [
-    *(MEASURE, f"{MEASURE}_low", f"{MEASURE}_high", "balanced_accuracy_adjusted"),
-    *_SPLIT_MEASURES,
-    *("accuracy_low", "accuracy_high", "auc_low", "auc_high", "auc_pooled"),
-    *("balanced_accuracy", "ppv", "npv", "n", "seconds"),
-]
 
 
 @dataclass(frozen=True)
@@ -58,15 +50,17 @@ def tracked_runs(analysis: Analysis) -> Iterator[TrackedRun]:
     if "loss_curves" in tables_of(study):
         curves = dict(iter(analysis.table("loss_curves").groupby(MODEL_KEYS)))
     data = " (simulated)" if study.simulated else ""
+    # MLflow draws a chart and a row for each, so the other intervals stay in the `metrics` table.
+    measures = [*with_intervals(study.target.measure), *study.target.tracked, "n", "seconds"]
 
     metrics = metrics[metrics["complete"]]
     for row in metrics.assign(rank=metrics.groupby("scheme").cumcount() + 1).to_dict("records"):
         model, scheme = models[row["parcellation"], row["model"]], row["scheme"]
         splits = by_split[(*model.key, scheme)]
-        points = [(name, 0, float(row[name])) for name in _MEASURES if pd.notna(row.get(name))]
+        points = [(name, 0, float(row[name])) for name in measures if pd.notna(row.get(name))]
         points += [
             (f"split/{name}", step, float(value))
-            for name in _SPLIT_MEASURES
+            for name in study.target.per_split
             for step, value in enumerate(splits[name], 1)
             if pd.notna(value)
         ]

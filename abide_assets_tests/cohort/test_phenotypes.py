@@ -3,8 +3,8 @@ import pytest
 
 from abide_assets.cohort.phenotypes import SCHEMA, load_phenotypes
 from abide_assets.cohort.sources.abide import PHENOTYPES, AbideCohort
-from abide_assets.cohort.summary import site_summary
 from abide_assets.errors import DownloadError, InputError
+from abide_assets.evaluation.site_summary import site_summary
 from abide_assets_tests.cohort.tabular import ABIDE_LIKE, CLEAN, COLUMNS, cohort_of
 
 

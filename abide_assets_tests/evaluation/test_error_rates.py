@@ -18,7 +18,7 @@ def test_intervals_and_tests_err_no_more_than_they_say(controls_per_case):
 
 def test_taking_folds_for_independent_would_be_caught(monkeypatch):
     monkeypatch.setattr(uncertainty, "SHARED_TRAINING", 1)
-    monkeypatch.setattr(uncertainty, "_LEAST_VARIANCE", np.ones(2))
+    monkeypatch.setattr(uncertainty, "LEAST_VARIANCE", np.ones(2))
     assert pd.concat(trial(60, 1, batch, 40) for batch in (1, 2))["auc_adjusted"].mean() >= 0.09
 
 

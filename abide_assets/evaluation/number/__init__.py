@@ -1,0 +1,1 @@
+"""The measures and tests of a study that predicts a number."""

@@ -1,0 +1,70 @@
+"""Linear models of a number on the confounds, and what they leave of it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from abide_assets.evaluation.overlap import Terms, span, terms_of
+
+# With less of the target's variance left, the rest is mostly the error of the model itself.
+_LEAST_SHARE = 0.02
+# What is left of a value that a basis explains, as a share of its spread.
+_ROUNDING = 1e-6
+
+
+def nothing_left(share: float, subjects: int) -> bool:
+    return share < _LEAST_SHARE
+
+
+def amount_terms(column: pd.Series, is_category: bool = False) -> Terms:
+    """As for two groups, and also the amount itself: a number can follow it into its tails."""
+    terms = terms_of(column, is_category)
+    if not terms.curves:
+        return terms
+    values = column.to_numpy(float, na_value=np.nan)
+    values = np.nan_to_num((values - np.nanmean(values)) / (np.nanstd(values) or 1))[:, None]
+    bend, knots, *codes = terms.curves
+    return Terms(terms.plain, [values, bend, np.hstack([knots, values**2]), *codes])
+
+
+def basis_of(*blocks: np.ndarray) -> np.ndarray:
+    """Orthonormal columns that span a constant and the blocks' columns."""
+    return span(np.column_stack([np.ones(len(blocks[0])), *blocks]))
+
+
+def widened(basis: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return np.hstack([basis, span(columns - basis @ (basis.T @ columns))])
+
+
+def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """What the basis, which must span a constant, leaves. Zeros if that is only rounding."""
+    values = values - values[0]
+    left = values - basis @ (basis.T @ values)
+    return left if left.std() > _ROUNDING * values.std() else np.zeros(len(values))
+
+
+class FTest:
+    """Whether further columns would improve a linear model of `y`."""
+
+    def __init__(self, design: np.ndarray, y: np.ndarray) -> None:
+        self._basis = basis_of(design)
+        self._left = residuals(y, self._basis)
+
+    def p_value(self, columns: np.ndarray) -> float:
+        new = span(columns - self._basis @ (self._basis.T @ columns))
+        freedom = len(new) - self._basis.shape[1] - new.shape[1]
+        if not new.size or freedom < 1 or not self._left.any():
+            return 1.0
+        explained = min(1, np.sum((self._left @ new) ** 2) / np.sum(self._left**2))
+        return float(special.betainc(freedom / 2, new.shape[1] / 2, 1 - explained))
+
+
+def association_p(terms: Sequence[Terms], y: np.ndarray) -> float:
+    """Of a straight line or a bend in the ranks, which no outlier can sway."""
+    if not len(y) or not np.ptp(y):
+        return np.nan
+    nothing = np.empty((len(y), 0))
+    fixed = [block for term in terms for block in (term.plain, *term.curves[:2])]
+    return FTest(nothing, stats.rankdata(y)).p_value(np.hstack([nothing, *fixed]))

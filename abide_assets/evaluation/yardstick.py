@@ -1,0 +1,50 @@
+"""The one measure by which a study's models are ranked, tested and judged."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from abide_assets.evaluation.number.regression import nothing_left
+from abide_assets.evaluation.overlap import too_few_to_compare
+from abide_assets.evaluation.uncertainty import CHANCE
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    # Its column. No measured confound can raise it.
+    measure: str
+    # The same with nothing adjusted, what both are called, and their value by chance.
+    plain: str
+    word: str
+    chance: float
+    # Further columns of `metrics` that `verdicts` repeats.
+    beside: tuple[str, ...]
+    # Given `comparable_share` and the number of subjects: whether the confounds leave too little.
+    too_little_left: Callable[[float, int], bool]
+    # For a verdict's reason: what is predicted, and why there may be no figure.
+    noun: str
+    why_too_little: str
+    why_missing: str
+
+
+AUC = Yardstick(
+    measure="auc_adjusted",
+    plain="auc_pooled",
+    word="AUC",
+    chance=CHANCE,
+    beside=("auc", "auc_pooled"),
+    too_little_left=too_few_to_compare,
+    noun="diagnosis",
+    why_too_little="Too few of its cases and controls are alike in {} to compare.",
+    why_missing="No split or site held out both a case and a control.",
+)
+CORRELATION = Yardstick(
+    measure="r_adjusted",
+    plain="r",
+    word="r",
+    chance=0.0,
+    beside=("r",),
+    too_little_left=nothing_left,
+    noun="target",
+    why_too_little="Next to nothing of the target is left to predict, given {}.",
+    why_missing="Too few held-out subjects differ in the target to allow for the confounds.",
+)
