@@ -16,6 +16,8 @@ class Split:
     train: np.ndarray
     test: np.ndarray
     skipped: str | None = None
+    # The test cohort that it holds out, if any.
+    cohort: str | None = None
 
 
 def link_units(groups: Sequence[object], same_person: Iterable[tuple[int, int]]) -> np.ndarray:

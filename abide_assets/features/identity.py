@@ -4,7 +4,7 @@ Two scans of one person depart from the cohort's mean in the same way. The depar
 the inverse of the correlation matrix, which damps the large networks that everyone shares.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -20,6 +20,8 @@ from abide_assets.features.precision import shrunk_inverse
 
 # Raise it when signatures or bounds change, so that stored ones are redone.
 VERSION = 2
+# Raise it when `match_across` changes.
+ACROSS_VERSION = 1
 # With fewer scans, nobody can stand out from the rest.
 FEWEST_SCANS = 4
 _SHRINKAGE = 0.89
@@ -74,11 +76,7 @@ def signatures(connectivity: np.ndarray) -> np.ndarray:
 def match_within(signed: np.ndarray) -> tuple[Gallery, Matches]:
     """The gallery of a cohort's `signatures`, and each pair of its scans that are one person's."""
     count = len(signed)
-    total, known = np.zeros((2, signed.shape[1]))
-    for block in _blocks(count):
-        total += np.nansum(signed[block], axis=0, dtype=np.float64)
-        known += np.isfinite(signed[block]).sum(axis=0)
-    mean = (total / np.maximum(known, 1)).astype(np.float32)
+    mean = _mean(signed)
     departures = np.empty(signed.shape, dtype=np.float32)
     for block in _blocks(count):
         departures[block] = _departures(signed[block], mean)
@@ -115,6 +113,20 @@ def match_against(signed: np.ndarray, gallery: Gallery) -> Matches:
     own = np.maximum(bounds, _below_drop(best, gallery.spread))
     first, place = np.nonzero(best > np.maximum(own[:, None], gallery.bounds[nearest]))
     return Matches(first, nearest[first, place], np.tanh(best[first, place]))
+
+
+def match_across(signed: np.ndarray, gallery: Gallery) -> Matches:
+    """As `match_against`, for a whole other cohort. A pair may be listed twice.
+
+    Its own mean takes out what its scanner and pipeline add. The gallery's mean is tried too, since
+    the mean of a few scans is mostly their people.
+    """
+    found = []
+    for centred in (gallery, replace(gallery, mean=_mean(signed)))[: len(signed)]:
+        for block in _blocks(len(signed), 4 * _SCANS_AT_ONCE):
+            some = match_against(signed[block], centred)
+            found.append((some.first + block.start, some.second, some.similarity))
+    return Matches(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def margin(spread: np.ndarray, scans: int) -> float:
@@ -154,6 +166,14 @@ def _rank(likeness: np.ndarray) -> tuple[np.ndarray, ...]:
     return nearest, np.take_along_axis(likeness, nearest, axis=1), medians, deviations
 
 
+def _mean(signed: np.ndarray) -> np.ndarray:
+    total, known = np.zeros((2, signed.shape[1]))
+    for block in _blocks(len(signed)):
+        total += np.nansum(signed[block], axis=0, dtype=np.float64)
+        known += np.isfinite(signed[block]).sum(axis=0)
+    return (total / np.maximum(known, 1)).astype(np.float32)
+
+
 def _departures(signed: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """A missing region counts as average, so lacking the same regions makes nobody alike."""
     centred = np.nan_to_num(signed.astype(np.float32) - mean, copy=False)
@@ -165,5 +185,5 @@ def _fisher(cosines: np.ndarray) -> np.ndarray:
     return np.arctanh(np.clip(cosines, -0.9999, 0.9999))
 
 
-def _blocks(count: int) -> list[slice]:
-    return [slice(start, start + _SCANS_AT_ONCE) for start in range(0, count, _SCANS_AT_ONCE)]
+def _blocks(count: int, size: int = _SCANS_AT_ONCE) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]

@@ -11,7 +11,7 @@ from abide_assets.catalog import FITTED_VIEWS
 from abide_assets.catalog.view import connectivity_of, feature_of
 from abide_assets.evaluation.splits import Split
 from abide_assets.models.numbering import codes
-from abide_assets.preparation.partitions import FINAL
+from abide_assets.preparation.partitions import FINAL, OUTSIDE
 from abide_assets.preparation.splitting import derive_seed, restrict
 from abide_assets.store.entry import SUFFIX, Entry, intact_entry
 from abide_assets.store.fingerprint import fingerprint
@@ -23,7 +23,7 @@ from abide_assets.views.sample import ABSENT, Sample
 if TYPE_CHECKING:
     from abide_assets.preparation.inputs import StudyInputs
 
-_SCHEMES_WITH_MODELS = ("kfold", "site", FINAL)
+_SCHEMES_WITH_MODELS = ("kfold", "site", OUTSIDE, FINAL)
 
 
 @dataclass(frozen=True)
@@ -63,14 +63,13 @@ class Plan:
 
     def __init__(self, inputs: "StudyInputs", model: StudyModel) -> None:
         self.inputs, self.model = inputs, model
-        self.labels = inputs.study.target.values(inputs.subjects)
-        self._units = inputs.subjects["unit"].to_numpy()
-        self._rows = {name: inputs.rows[name] for name in model.parcellations}
-        present = [rows != ABSENT for rows in self._rows.values()]
+        # These two have a place for everyone in `inputs.pool`, as splits do.
+        self.labels = inputs.study.target.values(inputs.pool.subjects)
+        present = [inputs.pool.having(name) for name in model.parcellations]
         self.usable = np.any(present, axis=0) if present else np.ones(len(self.labels), bool)
         # A stand-in for an absent row would show who lacks one, so they are left out.
         for name in () if model.learner.adds_measures else model.measures:
-            self.usable &= ~np.isnan(inputs.known.measures[name]).all(axis=1)
+            self.usable &= inputs.pool.measured(name)
 
         self._kinds = set(map(feature_of, model.stored_views))
         # What is fitted or corrected on a split has no stored Gram matrix.
@@ -94,10 +93,12 @@ class Plan:
         classifies = model.learner.classifies
         sparing = classifies and not model.parameters.keep_weights
         keeps_model = split.scheme in ((FINAL,) if sparing else _SCHEMES_WITH_MODELS)
+        # A shuffle or a smaller training set is seeded as the fold that it comes from. A test
+        # cohort meets the very same model as `final`, unless some of its people trained that.
+        seeded_as = FINAL if split.cohort else split.name.partition("@")[0]
         choices: dict[str, Any] = {
-            # A shuffle or a smaller training set is seeded as the fold that it comes from.
-            "seed": derive_seed(study.seed, split.name.partition("@")[0]),
-            "calibration_refit": split.scheme == FINAL
+            "seed": derive_seed(study.seed, seeded_as),
+            "calibration_refit": split.scheme in (OUTSIDE, FINAL)
             or (study.evaluation.calibration_refit and split.scheme in ("kfold", "site")),
             "adapt": classifies and split.scheme == "site" and study.validation.adapt_to_site,
             "pattern": split.scheme == "kfold" and split.repeat == 1 and model.has_pattern,
@@ -127,17 +128,30 @@ class Plan:
         return self.inputs.home.lock("fits", self.inputs.study.name, *self.model.key)
 
     def groups(self, split: Split) -> np.ndarray:
-        return codes(self._units[split.train])
+        return codes(self.inputs.pool.training_units[split.train])
 
     def everyone(self) -> Sample:
-        """The whole cohort, with the features that this model reads computed and stored."""
-        kinds, stores = sorted(self._kinds), self.inputs.features
-        return self.inputs.sample(
-            {name: stores[name].stored(kinds, self._pairwise) for name in self.model.parcellations},
+        """All who may train, with the features that this model reads computed and stored."""
+        return self._whole(self.inputs.pool.training)
+
+    def sample(self, chosen: np.ndarray) -> Sample:
+        """One side of a split."""
+        holder, positions = self.inputs.pool.holder(chosen)
+        return self._whole(holder).subset(positions)
+
+    def _whole(self, holder: "StudyInputs") -> Sample:
+        kinds = sorted(self._kinds)
+        pairwise = self._pairwise if holder is self.inputs.pool.training else ()
+        # Where a test cohort lacks a parcellation, its rows of NaN still need the width.
+        stores = self.inputs.features | holder.features
+        return holder.sample(
+            {name: stores[name].stored(kinds, pairwise) for name in self.model.parcellations},
             self.model.measures,
         )
 
     def _reason_to_skip(self, split: Split) -> str | None:
+        if split.cohort and split.test.size and not self.usable[split.test].any():
+            return f"{split.cohort} lacks what the model reads"
         if self.model.learner.classifies:
             wanted = split.scheme in (*self.model.parameters.schemes, FINAL)
             return None if wanted else "the model's `schemes` leave it out"
@@ -153,12 +167,14 @@ class Plan:
     def _seen(self, chosen: np.ndarray) -> list[Any]:
         """All that the model can know of these subjects."""
         parameters = self.model.parameters
+        holder, chosen = self.inputs.pool.holder(chosen)
+        stores = self.inputs.features | holder.features
+        rows = {name: holder.rows_in(name)[chosen] for name in self.model.parcellations}
         scans = [
-            np.where(rows[chosen] == ABSENT, 0, self.inputs.features[name].digests[rows[chosen]])
-            for name, rows in self._rows.items()
+            np.where(own == ABSENT, 0, stores[name].digests[own]) for name, own in rows.items()
         ]
         covariates = not self.model.learner.imaging_only or parameters.regress_confounds
         sites = not self.model.learner.imaging_only or parameters.harmonize
-        known = self.inputs.known.subset(chosen)
+        known = holder.known.subset(chosen)
         measures = [known.measures[name] for name in self.model.measures]
         return [scans, covariates and known.covariates, sites and known.sites, *measures]

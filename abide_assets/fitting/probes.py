@@ -23,21 +23,23 @@ def shuffled_labels(plan: Plan) -> dict[str, np.ndarray]:
     A label stays in its fold, so that the folds are as stratified for a shuffle as for the truth.
     Otherwise a fold rich in cases leaves a training set poor in them, and chance falls below half.
     """
-    study, subjects = plan.inputs.study, plan.inputs.subjects[plan.usable]
+    # A cohort that only trains keeps its labels: it is no part of what is tested.
+    study, tested = plan.inputs.study, np.flatnonzero(plan.usable[: len(plan.inputs.subjects)])
+    subjects = plan.inputs.subjects.iloc[tested]
     fold = np.zeros(len(plan.labels), dtype=int)
     for number, split in enumerate(first_folds(plan), 1):
         fold[split.test] = number
-    by_site = subjects.groupby(["site", fold[plan.usable]]).ngroup().to_numpy()
+    by_site = subjects.groupby(["site", fold[tested]]).ngroup().to_numpy()
     kinds = {
         "within_site": (by_site, study.evaluation.permutations),
-        "across_cohort": (fold[plan.usable], study.evaluation.cohort_shuffles),
+        "across_cohort": (fold[tested], study.evaluation.cohort_shuffles),
     }
     shuffled = {}
     for kind, (blocks, count) in kinds.items():
         if count:
             shuffled[kind] = np.tile(plan.labels, (count, 1))
-            shuffled[kind][:, plan.usable] = shuffle_labels(
-                plan.labels[plan.usable],
+            shuffled[kind][:, tested] = shuffle_labels(
+                plan.labels[tested],
                 blocks,
                 subjects["unit"].to_numpy(),
                 count,

@@ -1,6 +1,7 @@
 """What a study's finished fits add up to. A fit of changed inputs counts as not finished."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -20,16 +21,33 @@ _SPLIT_COLUMNS = {**dict.fromkeys(MODEL_KEYS, str), "repeat": int, "split": str}
 
 
 class FitRecords:
+    """`key` and `unfinished` are of every fit. The rest leaves test cohorts to `of_cohort`."""
+
     def __init__(self, inputs: StudyInputs) -> None:
         study = inputs.study
         self.inputs = inputs
         plans = [Plan(inputs, model) for model in study.every_model]
         fits = (plan.partition(name) for plan in plans for name in inputs.splits)
-        self.planned = [fit for fit in fits if fit.split.test.size and not fit.split.skipped]
-        records = ((fit, fit.record()) for fit in self.planned)
-        self.finished = [(fit, record) for fit, record in records if record is not None]
-        self.key = fingerprint([record.checksum for _, record in self.finished])
-        self.unfinished = len(self.planned) - len(self.finished)
+        self._every = [
+            (fit, fit.record()) for fit in fits if fit.split.test.size and not fit.split.skipped
+        ]
+        checksums = [record.checksum for _, record in self._every if record is not None]
+        self.key, self.total = fingerprint(checksums), len(self._every)
+        self.unfinished = self.total - len(checksums)
+        self._choose(None)
+
+    def of_cohort(self, name: str) -> "FitRecords":
+        """The fits that score one test cohort."""
+        chosen = copy(self)
+        for table in ("fits", "coverage", "predictions"):
+            vars(chosen).pop(table, None)
+        chosen._choose(name)
+        return chosen
+
+    def _choose(self, cohort: str | None) -> None:
+        chosen = [(fit, record) for fit, record in self._every if fit.split.cohort == cohort]
+        self.planned = [fit for fit, _ in chosen]
+        self.finished = [(fit, record) for fit, record in chosen if record is not None]
 
     @cached_property
     def fits(self) -> pd.DataFrame:
@@ -78,7 +96,7 @@ def held_out_scores(
 ) -> pd.DataFrame:
     target = inputs.study.target
     outputs = {name: record.arrays[prefix + name] for name in target.outputs}
-    known = inputs.subjects.iloc[fit.split.test]
+    known = inputs.pool.subjects.iloc[fit.split.test]
     return pd.DataFrame(
         {
             "parcellation": fit.model.parcellation,

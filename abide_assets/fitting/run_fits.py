@@ -45,7 +45,7 @@ def train(plan: Plan, fits: Sequence[Fit], refit: bool = False, work: str = "") 
             _tasks(plan, pending, starts),
             work or model.title,
             inputs.progress,
-            fits_at_once(inputs.study, model, len(inputs.subjects), regions),
+            fits_at_once(inputs.study, model, len(inputs.pool.training.subjects), regions),
             inputs.home,
             _device(plan, pending),
         )
@@ -69,12 +69,15 @@ def _keep_training_scans(plan: Plan) -> None:
         return
     if final_file(inputs.home, inputs.study.name, *model.key).is_file():
         for name, rows in _training_rows(plan, inputs.splits[FINAL].train).items():
-            keep_training_scans(inputs.home, inputs.study.name, inputs.features[name], rows)
+            store = inputs.pool.training.features[name]
+            keep_training_scans(inputs.home, inputs.study.name, store, rows)
 
 
 def _training_rows(plan: Plan, subjects: np.ndarray) -> dict[str, np.ndarray]:
     """The positions of these subjects' scans in each of the model's parcellations."""
-    rows = {name: plan.inputs.rows[name][subjects] for name in plan.model.parcellations}
+    rows = {
+        name: plan.inputs.pool.training.rows[name][subjects] for name in plan.model.parcellations
+    }
     return {name: own[own != ABSENT] for name, own in rows.items()}
 
 
@@ -86,7 +89,7 @@ def _tasks(plan: Plan, fits: Sequence[Fit], starts: dict[str, Fit]) -> list[Task
             everyone.subset(fit.split.train),
             plan.labels[fit.split.train],
             plan.groups(fit.split),
-            everyone.subset(fit.split.test),
+            plan.sample(fit.split.test) if fit.split.cohort else everyone.subset(fit.split.test),
             starts[fit.split.name].model_file if fit.shares_autoencoders else None,
             plan.inputs.study.folder,
             {**about, **_trained_on(plan, fit)},
@@ -118,7 +121,7 @@ def _trained_on(plan: Plan, fit: Fit) -> dict[str, Any]:
     """The final model also keeps what tells a changed study, and a scan that it has seen."""
     about: dict[str, Any] = {"training_subjects": len(fit.split.train)}
     if fit.split.scheme == FINAL:
-        inputs = plan.inputs
+        inputs = plan.inputs.pool.training
         about["settings"] = cohort_settings(inputs.study, plan.model)
         about["covariates"] = inputs.categories if reads_covariates(plan.model) else {}
         if plan.model.measures:

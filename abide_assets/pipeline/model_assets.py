@@ -112,7 +112,7 @@ def _every_fit(study: Study, models: list[StudyModel], names: Sequence[str]) -> 
         records = analysis.fit_records
         yield result_of_fits(
             analysis,
-            {"finished": len(records.finished), "planned": len(records.planned)},
+            {"finished": records.total - records.unfinished, "planned": records.total},
             # Dagster noted the models' state as the step began, before they were reported.
             tags=provenance(context, context.asset_key),
             data_version=DataVersion(digest(versions)),

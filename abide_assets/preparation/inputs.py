@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,9 @@ from abide_assets.cohort.measures.read import MeasureTable, read_measures
 from abide_assets.cohort.phenotypes import Phenotypes, load_phenotypes
 from abide_assets.cohort.tables.covariates import categories
 from abide_assets.evaluation.columns import COVARIATE
+from abide_assets.evaluation.held_out import OUTSIDE
 from abide_assets.evaluation.splits import Split, link_units
+from abide_assets.preparation.cohort_splits import cohort_warnings, with_further_cohorts
 from abide_assets.preparation.comparable_groups import require_comparable_groups
 from abide_assets.preparation.measure_confounds import measure_confounds
 from abide_assets.preparation.memory import require_enough_memory
@@ -36,6 +39,10 @@ from abide_assets.views.reading import describe_files, read_one
 from abide_assets.views.sample import ABSENT, Features, Sample, covariate_matrix
 from abide_assets.workers.spread import Progress, no_progress
 
+if TYPE_CHECKING:
+    from abide_assets.preparation.further_inputs import FurtherInputs
+    from abide_assets.preparation.pool import Pool
+
 
 class StudyInputs:
     def __init__(self, study: Study, home: Home, progress: Progress = no_progress) -> None:
@@ -48,8 +55,29 @@ class StudyInputs:
         """Everything passes through here first, so a wrong study is refused before any work."""
         require_valid_settings(self.study)
         phenotypes = load_phenotypes(self.study.cohort, self.home.downloads)
-        require_enough_subjects(self.study, phenotypes.table)
+        self.require_enough(phenotypes.table)
         return phenotypes
+
+    def require_enough(self, subjects: pd.DataFrame) -> None:
+        require_enough_subjects(self.study, subjects)
+
+    @cached_property
+    def further(self) -> dict[str, "FurtherInputs"]:
+        """Each `[cohorts.NAME]`. All else here, but for the splits, is of `[cohort]` alone."""
+        from abide_assets.preparation.further_inputs import FurtherInputs  # It builds on this.
+
+        return {name: FurtherInputs(self, name) for name in self.study.cohorts}
+
+    @cached_property
+    def pool(self) -> "Pool":
+        from abide_assets.preparation.pool import Pool  # It builds on this.
+
+        return Pool(self)
+
+    @property
+    def cohort_notes(self) -> list[str]:
+        """What a reader must know of the further cohorts, in sentences."""
+        return [note for one in self.further.values() for note in one.notes]
 
     @cached_property
     def measures(self) -> dict[str, MeasureTable]:
@@ -78,11 +106,21 @@ class StudyInputs:
                 name: next(iter(found.files.values())) for name, found in self.located.items()
             }
             shapes = {name: self.scan_shape(name, files) for name, files in firsts.items()}
-            require_enough_memory(study, len(self.phenotypes.table), shapes)
-            stores = {name: self.feature_store(name, found) for name, found in self.located.items()}
+            require_enough_memory(study, self.most_in_training, shapes)
+            stores = self.stores
             claim_folder(home, study)
-            write_uses(home, study.name, study_uses(study, home, self.located, stores))
+            write_uses(home, study.name, study_uses(self))
         return stores
+
+    @cached_property
+    def stores(self) -> dict[str, FeatureStore]:
+        """Only their keys and paths may be used. `features` first keeps `abide clean` off them."""
+        return {name: self.feature_store(name, found) for name, found in self.located.items()}
+
+    @property
+    def most_in_training(self) -> int:
+        trainers = (one for one in self.further.values() if one.trains)
+        return sum(len(one.phenotypes.table) for one in (self, *trainers))
 
     def scan_shape(self, name: str, files: Sequence[Path]) -> tuple[int, ...]:
         (scan,) = describe_files([files], self.study.parcellations[name])
@@ -134,7 +172,7 @@ class StudyInputs:
         table = self.phenotypes.table.join(self.phenotypes.likely_confounds)
         scanned = set().union(*(scans.index for scans in self._usable.values()))
         table = table[table["subject"].isin(scanned)]
-        require_enough_subjects(self.study, table)
+        self.require_enough(table)
         return table
 
     @cached_property
@@ -144,6 +182,10 @@ class StudyInputs:
             name: scans["row"].reindex(self._scanned["subject"], fill_value=ABSENT).to_numpy(int)
             for name, scans in self._usable.items()
         }
+
+    def rows_in(self, parcellation: str) -> np.ndarray:
+        """As `rows`, also for a parcellation that a further cohort lacks."""
+        return self.rows.get(parcellation, np.full(len(self.subjects), ABSENT))
 
     @cached_property
     def same_person(self) -> pd.DataFrame:
@@ -198,15 +240,19 @@ class StudyInputs:
         subjects = self.subjects
         further = [(subjects[COVARIATE + name], kinds) for name, kinds in self.categories.items()]
         covariates = covariate_matrix(subjects["age"], subjects["sex"], subjects["motion"], further)
-        measures = {
-            name: found.values.reindex(subjects["subject"]).to_numpy(np.float32)
+        sites = subjects["site"].to_numpy(dtype=str)
+        return Sample({}, {}, sites, covariates, measures=self.measure_rows)
+
+    @cached_property
+    def measure_rows(self) -> dict[str, np.ndarray]:
+        return {
+            name: found.values.reindex(self.subjects["subject"]).to_numpy(np.float32)
             for name, found in self.measures.items()
         }
-        return Sample({}, {}, subjects["site"].to_numpy(dtype=str), covariates, measures=measures)
 
     def sample(self, features: Mapping[str, Features], measures: Sequence[str] = ()) -> Sample:
         """The whole cohort as a model sees it, in the parcellations that `features` has."""
-        rows = {name: self.rows[name] for name in features}
+        rows = {name: self.rows_in(name) for name in features}
         read = {name: self.known.measures[name] for name in measures}
         return replace(self.known, features=features, rows=rows, measures=read)
 
@@ -223,11 +269,12 @@ class StudyInputs:
     @cached_property
     def splits(self) -> dict[str, Split]:
         require_comparable_groups(self)
-        splits = make_splits(self.study, self.subjects)
+        splits = with_further_cohorts(make_splits(self.study, self.subjects), self.pool)
         require_long_enough_series(self, splits)
         return splits
 
     @property
     def split_warnings(self) -> list[str]:
         sites = set(self.phenotypes.table["site"])
-        return split_warnings(self.study, self.splits, self.subjects, sites)
+        own = {name: split for name, split in self.splits.items() if split.scheme != OUTSIDE}
+        return split_warnings(self.study, own, self.subjects, sites) + cohort_warnings(self)

@@ -1,26 +1,37 @@
 """Works out which stored files a study uses, before it computes any of them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from abide_assets.catalog import SERIES
 from abide_assets.catalog.view import feature_of, lineage
 from abide_assets.catalog.views.connectivity import CORRELATIONS
-from abide_assets.cohort.locate import Located
 from abide_assets.preparation.partitions import FINAL, plan_partitions
 from abide_assets.preparation.same_person import gallery_path
+from abide_assets.preparation.shared_people import matches_path
+from abide_assets.preparation.unlike_scans import unlike_path
 from abide_assets.store.files_in_use import Uses
 from abide_assets.store.home import Home
 from abide_assets.study.study import Study
 from abide_assets.views.feature_store import FeatureStore
 
+if TYPE_CHECKING:
+    from abide_assets.preparation.inputs import StudyInputs
 
-def study_uses(
-    study: Study, home: Home, located: Mapping[str, Located], stores: Mapping[str, FeatureStore]
-) -> Uses:
-    features = [path for store in stores.values() for path in _features(study, home, store)]
-    inputs = [study.cohort.form(home.downloads).table]
-    for found in located.values():
+
+def study_uses(main: "StudyInputs") -> Uses:
+    study, home, cohorts = main.study, main.home, main.pool.members
+    stores = [
+        store for one in (*cohorts.values(), main.pool.training) for store in one.stores.values()
+    ]
+    features = [path for store in stores for path in _features(study, home, store)]
+    features += [unlike_path(s) for one in main.further.values() for s in one.stores.values()]
+    for first, second in main.pool.compared():
+        ours, theirs = cohorts[first].stores, cohorts[second].stores
+        features += [matches_path(ours[name], theirs[name]) for name in ours.keys() & theirs.keys()]
+    inputs = [one.study.cohort.form(home.downloads).table for one in cohorts.values()]
+    for found in (found for one in cohorts.values() for found in one.located.values()):
         inputs += found.atlas_files
         inputs += (file for files in found.files.values() for file in files)
     # A user's own study may read downloaded files too, and through links.

@@ -9,7 +9,7 @@ from abide_assets.cohort.participants import fold_names, site_names
 from abide_assets.errors import StudyError
 from abide_assets.study.study import Study
 
-FINAL = "final"
+FINAL, OUTSIDE = "final", "outside"
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Partition:
     repeat: int = 1
     fold: int = 0
     site: str | None = None
+    cohort: str | None = None
 
 
 def plan_partitions(study: Study) -> list[Partition]:
@@ -39,6 +40,9 @@ def plan_partitions(study: Study) -> list[Partition]:
         Partition(f"within-{key}-{fold + 1}", "within", fold=fold, site=site)
         for site, key in sites.items()
         for fold in range(plan.within_site_folds)
+    ]
+    partitions += [
+        Partition(f"{OUTSIDE}-{name}", OUTSIDE, cohort=name) for name in study.test_cohorts
     ]
     planned = dict.fromkeys(partition.scheme for partition in partitions)
     for model in study.classifiers:

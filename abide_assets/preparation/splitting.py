@@ -81,7 +81,7 @@ def make_splits(study: Study, subjects: pd.DataFrame) -> dict[str, Split]:
                 held = ~everyone
         return hold_out(partition.name, partition.scheme, partition.repeat, held, everyone, units)
 
-    splits = (split_of(partition) for partition in plan_partitions(study))
+    splits = (split_of(partition) for partition in plan_partitions(study) if not partition.cohort)
     made = {split.name: restrict(split, everyone, target, y) for split in splits}
     if all(split.skipped for split in made.values() if split.scheme != FINAL):
         cause = f"{next(iter(made.values())).skipped}."
@@ -114,7 +114,8 @@ def split_warnings(
     """
     units, skipped, dropped = subjects["unit"].to_numpy(), [], {}
     for partition in plan_partitions(study):
-        split = splits[partition.name]
+        if (split := splits.get(partition.name)) is None:
+            continue
         if split.skipped:
             if partition.site is None or partition.site in sites:
                 skipped.append(f"Split {split.name} is skipped: {split.skipped}")
@@ -131,10 +132,10 @@ def split_warnings(
 
 def describe_splits(splits: dict[str, Split], subjects: pd.DataFrame) -> pd.DataFrame:
     """One row per split and subject, with the side that the subject is on."""
-    names = subjects["subject"].to_numpy()
+    names = subjects[["subject", "cohort"] if subjects["cohort"].nunique() > 1 else ["subject"]]
     return pd.concat(
         [
-            pd.DataFrame({"subject": names[rows]}).assign(
+            names.iloc[rows].assign(
                 split=split.name, scheme=split.scheme, repeat=split.repeat, side=side
             )
             for split in splits.values()
@@ -143,4 +144,4 @@ def describe_splits(splits: dict[str, Split], subjects: pd.DataFrame) -> pd.Data
             if rows.size
         ],
         ignore_index=True,
-    )[["scheme", "repeat", "split", "subject", "side"]]
+    )[["scheme", "repeat", "split", *names, "side"]]

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from abide_assets.catalog import FEATURES
-from abide_assets.catalog.view import TENSOR_VIEWS, feature_of
+from abide_assets.catalog.view import TENSOR_VIEWS, Parts, feature_of
 from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.errors import StudyError
 from abide_assets.import_path import guarded_import_path
 from abide_assets.preparation.inputs import StudyInputs
-from abide_assets.preparation.partitions import FINAL
+from abide_assets.preparation.partitions import FINAL, OUTSIDE
 from abide_assets.preparation.splitting import restrict
+from abide_assets.store.feature_parts import join_parts
 from abide_assets.store.home import Home
 from abide_assets.study.load import as_study
 from abide_assets.study.study import Study
@@ -87,7 +88,9 @@ def load_data(
         persistence images and landscapes, with H0 before H1. "matrix" is the correlations as
         squares. "series" is the start of each scan, cut to the shortest and standardized anew.
     scheme : str, default="kfold"
-        Which splits `cv` holds: "kfold" (with every repeat), "site" or "within".
+        Which splits `cv` holds: "kfold" (with every repeat), "site", "within" or "outside".
+        A cohort with `role = "train"` is always among the subjects, and test cohorts are only
+        with "outside". `phenotypes` then has the column `cohort`.
     home : str or Path, default=`ABIDE_HOME`
         Where downloads and features are kept.
     """
@@ -103,25 +106,39 @@ def load_data(
         inputs = StudyInputs(study, store)
         splits = [split for split in inputs.splits.values() if split.scheme != FINAL]
         _require_one_of(dict.fromkeys(split.scheme for split in splits), "scheme", scheme)
-        stored = inputs.features[parcellation].stored([feature], [])
-        everyone = inputs.sample({parcellation: stored})
+        pool = inputs.pool
+        # Test cohorts come only with the scheme that keeps them out of training.
+        left_out = () if scheme == OUTSIDE else pool.tested
+        used = [one for name, one in pool.members.items() if name not in left_out]
+        having = (one for one in used if parcellation in one.features)
+        parts = join_parts([_parts(one, parcellation, feature) for one in having])
 
-    present, y = inputs.rows[parcellation] != ABSENT, study.target.values(inputs.subjects)
+    present, y = pool.having(parcellation), study.target.values(pool.subjects)
+    present &= pool.may_train | (scheme == OUTSIDE)
+    units = pool.units(*pool.tested) if scheme == OUTSIDE else pool.training_units
     position = np.cumsum(present) - 1
     chosen = (restrict(one, present, study.target, y) for one in splits if one.scheme == scheme)
-    sample = everyone.subset(np.flatnonzero(present))
-    phenotypes = inputs.subjects[present].reset_index(drop=True)
+    tables = [one.subjects for one in used]
+    phenotypes = pd.concat(tables, ignore_index=True).assign(unit=units[: sum(map(len, tables))])
+    if study.cohorts:
+        phenotypes["cohort"] = pool.subjects["cohort"]
+    phenotypes = phenotypes[present[: len(phenotypes)]].reset_index(drop=True)
     return StudyData(
-        X=(tensors.whole if tensors else np.hstack)(sample.view(feature)),
+        X=(tensors.whole if tensors else np.hstack)(parts),
         y=y[present],
         cv=[(position[one.train], position[one.test]) for one in chosen if not one.skipped],
         groups=phenotypes["unit"].to_numpy(),
-        sites=sample.sites,
+        sites=pool.sites[present],
         phenotypes=phenotypes,
         regions=inputs.regions(parcellation),
         parcellation=parcellation,
         simulated=study.simulated,
     )
+
+
+def _parts(cohort: StudyInputs, parcellation: str, feature: str) -> Parts:
+    sample = cohort.sample({parcellation: cohort.features[parcellation].stored([feature], [])})
+    return sample.subset(np.flatnonzero(cohort.rows[parcellation] != ABSENT)).view(feature)
 
 
 def _require_one_of(choices: Collection[str], argument: str, given: str) -> None:

@@ -5,8 +5,9 @@ one replaces it.
 """
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -20,6 +21,10 @@ from abide_assets.results.contents import TABLES, tables_of
 from abide_assets.store.fingerprint import file_fingerprint, fingerprint
 from abide_assets.store.results import Results
 from abide_assets.study import recipe
+from abide_assets.study.further_cohort import MAIN
+
+if TYPE_CHECKING:
+    from abide_assets.results.by_cohort import CohortAnalysis
 
 # Raise it when a table's content changes, so that stored results are built again.
 VERSION = 4
@@ -31,7 +36,19 @@ _FILES = (
 )
 
 
+def rows_of(table: pd.DataFrame, cohort: str) -> pd.DataFrame:
+    """One cohort's part of a stored table. A pair from two cohorts is part of neither."""
+    if not (columns := table.columns.intersection(["cohort", "other_cohort"])).size:
+        return table
+    own = (table[columns] == cohort).all(axis=1)
+    return table[own].drop(columns=columns).reset_index(drop=True)
+
+
 class Analysis:
+    """Of the study's own cohort. `further` has the others', and `stored_table` everyone's rows."""
+
+    cohort = MAIN
+
     def __init__(self, inputs: StudyInputs) -> None:
         self.inputs, self.study = inputs, inputs.study
         self.results = Results(inputs.home, inputs.study.name, _FILES)
@@ -40,6 +57,17 @@ class Analysis:
     @cached_property
     def fit_records(self) -> FitRecords:
         return FitRecords(self.inputs)
+
+    @cached_property
+    def further(self) -> dict[str, "CohortAnalysis"]:
+        from abide_assets.results.by_cohort import CohortAnalysis  # It builds on this.
+
+        return {name: CohortAnalysis(self, one) for name, one in self.inputs.further.items()}
+
+    @property
+    def outside(self) -> dict[str, "CohortAnalysis"]:
+        """The test cohorts."""
+        return {name: self.further[name] for name in self.study.test_cohorts}
 
     @property
     def fit_results(self) -> Results:
@@ -53,7 +81,8 @@ class Analysis:
 
     def forget_fits(self) -> None:
         """Call it when a model is fitted, or tables are built from the records read before."""
-        vars(self).pop("fit_records", None)
+        for name in ("fit_records", "further"):
+            vars(self).pop(name, None)
 
     def phenotypes(self) -> pd.DataFrame:
         table = self.inputs.phenotypes.table
@@ -69,7 +98,14 @@ class Analysis:
         )
 
     def table(self, name: str) -> pd.DataFrame:
+        return rows_of(self.stored_table(name), self.cohort)
+
+    def stored_table(self, name: str) -> pd.DataFrame:
+        from abide_assets.results.by_cohort import of_every_cohort
+
         build, key = TABLES[name].build, self.key(name)
+        if self.study.cohorts:
+            build = partial(of_every_cohort, table=TABLES[name])
         table = self.results_of(name).table(name, key, lambda: self._marked(build(self)))
         if name == "metrics" and not self.fit_records.unfinished:
             self._drop_leftovers()
@@ -127,7 +163,8 @@ class Analysis:
     @cached_property
     def _cohort_table_keys(self) -> dict[tuple[str, ...], str]:
         quality = [store.quality_path.name for store in self.inputs.features.values()]
-        data = [VERSION, self._cohort_key, quality]
+        data: list[object] = [VERSION, self._cohort_key, quality]
+        data += [one.key for one in self.inputs.further.values()]
         return {
             sections: fingerprint(data, recipe.settings(self.study, *sections))
             for sections in (recipe.COHORT, recipe.SPLITS)

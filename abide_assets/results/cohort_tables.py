@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from abide_assets.study.further_cohort import MAIN
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -24,7 +26,17 @@ def site_summary(analysis: Analysis) -> pd.DataFrame:
 
 
 def same_person(analysis: Analysis) -> pd.DataFrame:
-    return analysis.inputs.same_person
+    import pandas as pd
+
+    if not analysis.study.cohorts and analysis.cohort == MAIN:
+        return analysis.inputs.same_person
+    own = analysis.inputs.same_person.assign(cohort=analysis.cohort, other_cohort=analysis.cohort)
+    own = own.astype({"cohort": "string", "other_cohort": "string"})
+    return (
+        pd.concat([own, analysis.inputs.pool.same_person], ignore_index=True)
+        if analysis.study.cohorts
+        else own
+    )
 
 
 def confounds(analysis: Analysis) -> pd.DataFrame:
@@ -34,4 +46,4 @@ def confounds(analysis: Analysis) -> pd.DataFrame:
 def splits(analysis: Analysis) -> pd.DataFrame:
     from abide_assets.preparation.splitting import describe_splits
 
-    return describe_splits(analysis.inputs.splits, analysis.inputs.subjects)
+    return describe_splits(analysis.inputs.splits, analysis.inputs.pool.subjects)

@@ -48,6 +48,12 @@ class Table:
         return self.build.__name__
 
     @property
+    def by_cohort(self) -> bool:
+        """Whether further cohorts get rows of their own, by a call of `build` for each."""
+        of_all = self.sections == recipe.SPLITS
+        return self.group in (COHORT, RESULTS, VALIDITY) and not (self.probes or of_all)
+
+    @property
     def reads_fits(self) -> bool:
         """Whether it comes from the study's own fits."""
         return self.group != COHORT and self.probes is None

@@ -49,9 +49,19 @@ def no_constant_regions(quality: pd.DataFrame, analysis: Analysis) -> list[str]:
 
 
 def no_train_test_overlap(splits: pd.DataFrame, analysis: Analysis) -> list[str]:
-    units = splits["subject"].map(analysis.inputs.subjects.set_index("subject")["unit"])
-    sides = splits.assign(unit=units).groupby(["split", "unit"])["side"].nunique()
-    faulty = sides[sides > 1].index.unique("split")
+    import pandas as pd
+
+    pool, faulty = analysis.inputs.pool, []
+    splits = analysis.stored_table("splits") if analysis.study.cohorts else splits
+    who = list(splits.columns.intersection(["cohort", "subject"]))
+    position = pd.MultiIndex.from_frame(pool.subjects[who]).get_indexer(
+        pd.MultiIndex.from_frame(splits[who])
+    )
+    for name, rows in splits.assign(position=position).groupby("split"):
+        tested = analysis.inputs.splits[str(name)].cohort
+        units = (pool.units(tested) if tested else pool.training_units)[rows["position"]]
+        if rows.groupby(units)["side"].nunique().max() > 1:
+            faulty.append(name)
     return [f"{split} has a subject, a scan or a group on both sides" for split in faulty]
 
 
@@ -64,12 +74,14 @@ def every_subject_predicted_once(predictions: pd.DataFrame, analysis: Analysis) 
 
     from abide_assets.fitting.plan import Plan
 
-    inputs, faults = analysis.inputs, []
+    inputs, faults = analysis.fit_records.inputs, []
     counts = dict(iter(predictions.groupby([*MODEL_KEYS, "repeat"])["subject"]))
     usable = {model.key: Plan(inputs, model).usable for model in inputs.study.classifiers}
     for key, fits in analysis.fit_records.fits.groupby([*MODEL_KEYS, "repeat"], sort=False):
         parcellation, model, scheme, repeat = key
-        expected = inputs.subjects[usable[parcellation, model]]
+        expected = inputs.pool.subjects[
+            usable[parcellation, model] & inputs.pool.of(analysis.cohort)
+        ]
         if scheme != "kfold":
             # A site may be skipped, with its reason recorded on the partition.
             held = [row for split in fits["split"] for row in inputs.splits[split].test]

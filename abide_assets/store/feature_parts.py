@@ -13,6 +13,18 @@ def take(part: Part, rows: np.ndarray) -> Any:
     return part[rows] if isinstance(part, np.ndarray) else [part[row] for row in rows]
 
 
+def join_parts(cohorts: Sequence[Sequence[Any]]) -> list[Any]:
+    """The parts of several lists of subjects, as those of one."""
+    if len(cohorts) == 1:
+        return list(cohorts[0])
+    return [
+        np.concatenate(same)
+        if isinstance(same[0], np.ndarray)
+        else [item for part in same for item in part]
+        for same in zip(*cohorts, strict=True)
+    ]
+
+
 def pack_parts(parts: Sequence[Any]) -> dict[str, np.ndarray]:
     arrays = {}
     for index, part in enumerate(parts):

@@ -13,7 +13,7 @@ from abide_assets.errors import did_you_mean
 from abide_assets.study.section import Section
 from abide_assets.wording import joined
 
-Scheme = Literal["kfold", "site", "within"]
+Scheme = Literal["kfold", "site", "within", "outside"]
 if TYPE_CHECKING:
     OwnView = str
 else:
@@ -34,7 +34,7 @@ class Parameters(Section):
     measures: tuple[str, ...] | None = None
     harmonize: bool = False
     regress_confounds: bool = False
-    schemes: tuple[Scheme, ...] = ("kfold", "site", "within")
+    schemes: tuple[Scheme, ...] = ("kfold", "site", "within", "outside")
     parcellations: tuple[str, ...] = ()
     keep_weights: bool = True
 

@@ -16,7 +16,7 @@ from abide_assets.study.source import source_of
 from abide_assets.study.study import Study
 
 # What decides who is in the study and what their scans hold.
-COHORT = ("seed", "cohort", "parcellations", "measures", "quality")
+COHORT = ("seed", "cohort", "parcellations", "measures", "cohorts", "quality")
 SPLITS = (*COHORT, "validation")
 EVERYTHING = tuple(Study.model_fields)
 # Raise it when corrections, calibration or what a record holds change, so that fits are redone.

@@ -13,14 +13,16 @@ import pandas as pd
 from abide_assets.catalog import FEATURES, SERIES
 from abide_assets.catalog.view import Parts, feature_of
 from abide_assets.catalog.views.connectivity import CORRELATIONS
+from abide_assets.cohort.scans.align import align_cohort
 from abide_assets.cohort.scans.quality import scan_quality
-from abide_assets.cohort.scans.scan import Scan
+from abide_assets.cohort.scans.scan import Labels, Scan
 from abide_assets.store.atomic import discard_drafts
 from abide_assets.store.entry import SUFFIX, Entry, intact_entry, open_entry, write_entry
 from abide_assets.store.feature_parts import Part, pack_parts
 from abide_assets.store.fingerprint import fingerprint
 from abide_assets.store.home import Home
 from abide_assets.store.keys import feature_key, pairwise_key
+from abide_assets.study.reading import ReadingSettings
 from abide_assets.study.study import Topology
 from abide_assets.views.pairwise import Tile, layer_count, pairwise, tiles
 from abide_assets.views.reading import ScanFiles, read_cohort
@@ -131,7 +133,9 @@ class FeatureStore:
 
     def _read(self) -> Content:
         work = f"{self.name}/time_series"
-        regions, scans, conventions = read_cohort(self.subjects, self._home, work, self._progress)
+        regions, scans, conventions = read_cohort(
+            self.subjects, self._home, work, self._progress, self._align
+        )
         arrays = {
             **pack_parts(series_parts(scans)),
             "digests": scan_digests(scans),
@@ -139,6 +143,11 @@ class FeatureStore:
         }
         runs = [scan.runs for scan in scans]
         return arrays, {"regions": regions, "runs": runs, "conventions": asdict(conventions)}
+
+    def _align(
+        self, scans: Sequence[Scan], files: Sequence[Path], settings: ReadingSettings
+    ) -> tuple[Labels, list[Scan]]:
+        return align_cohort(scans, files, settings)
 
     def _assess(self) -> Content:
         series, is_matrix = read_parts(self.feature(SERIES))

@@ -1,6 +1,6 @@
 """Reads a parcellation's scans on all cores. Images, which are slow, are kept one by one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,9 @@ from abide_assets.workers.spread import Progress, spread
 # Raise it when a reader's output changes, so that stored time series are read again.
 VERSION = 1
 _TEXT_SCANS_PER_TASK = 32
+
+# From scans, a file of each and the settings, to the regions and the scans in those.
+Align = Callable[[Sequence[Scan], Sequence[Path], ReadingSettings], tuple[Labels, list[Scan]]]
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,11 @@ def describe_files(
 
 
 def read_cohort(
-    subjects: Sequence[ScanFiles], home: Home, work: str, progress: Progress
+    subjects: Sequence[ScanFiles],
+    home: Home,
+    work: str,
+    progress: Progress,
+    align: Align = align_cohort,
 ) -> tuple[Labels, list[Scan], Conventions]:
     """The cohort's regions, every scan in those, and what only the files together could tell."""
     settings = subjects[0].settings
@@ -83,7 +90,7 @@ def read_cohort(
             scans[index] = read_scan(
                 subjects[index].files, settings, Conventions(matrix_kinds=kinds)
             )
-    regions, aligned = align_cohort(scans, [subject.files[0] for subject in subjects], settings)
+    regions, aligned = align(scans, [subject.files[0] for subject in subjects], settings)
     return regions, aligned, Conventions(file_order=file_order(scans, regions), matrix_kinds=kinds)
 
 

@@ -38,7 +38,11 @@ def align_cohort(
 
 
 def align_to(
-    scan: Scan, regions: Sequence[str], file: Path, order: Sequence[str] | None = None
+    scan: Scan,
+    regions: Sequence[str],
+    file: Path,
+    order: Sequence[str] | None = None,
+    owner: str = "the model",
 ) -> Scan:
     """A new scan with the regions of a trained model. `order` is its training `file_order`."""
     regions = tuple(regions)
@@ -47,17 +51,17 @@ def align_to(
         if scan.width != len(regions):
             if len(regions) in (*scan.unsettled_rows, len(scan.values)):
                 raise InputError(
-                    f"{file} seems to be transposed: the model has {len(regions)} regions, which "
+                    f"{file} seems to be transposed: {owner} has {len(regions)} regions, which "
                     f"is the length of the axis that was taken for time. {SET_LAYOUT}"
                 )
             raise InputError(
-                f"{file} has {scan.width} regions without labels, but the model has {len(regions)}."
+                f"{file} has {scan.width} regions without labels, but {owner} has {len(regions)}."
             )
         labels = regions if order is None else tuple(order)
         if not labels:
-            raise _no_order(file, "the model's training files")
+            raise _no_order(file, f"{owner}'s training files")
     elif not set(labels) <= set(regions) or _is_other_atlas(labels, regions):
-        raise _mismatch(file, labels, regions, "the model")
+        raise _mismatch(file, labels, regions, owner)
     return replace(_reordered(scan, labels, regions), unsettled_rows=())
 
 

@@ -1,0 +1,69 @@
+"""What further cohorts add to a study's splits. They move nobody between its folds."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from abide_assets.evaluation.splits import Split, hold_out
+from abide_assets.preparation.partitions import Partition, plan_partitions
+from abide_assets.preparation.splitting import restrict
+
+if TYPE_CHECKING:
+    from abide_assets.preparation.inputs import StudyInputs
+    from abide_assets.preparation.pool import Pool
+
+_LOPSIDED = 0.8
+
+
+def with_further_cohorts(own: dict[str, Split], pool: Pool) -> dict[str, Split]:
+    """From the splits of the study's own cohort to every partition's, among the `pool`."""
+    if len(pool.members) == 1:
+        return own
+    return {
+        part.name: _outside(part, pool) if part.cohort else _joined(own[part.name], part, pool)
+        for part in plan_partitions(pool.main.study)
+    }
+
+
+def _joined(split: Split, partition: Partition, pool: Pool) -> Split:
+    """With those of the training cohorts who are strangers to everyone who is held out."""
+    joining, units = pool.may_train.copy(), pool.training_units
+    joining[: len(pool.main.subjects)] = False
+    if partition.site:
+        at_site = pool.sites == partition.site
+        joining &= at_site if partition.scheme == "within" else ~at_site
+    train = np.concatenate([split.train, np.flatnonzero(joining)])
+    return replace(split, train=train[~np.isin(units[train], units[split.test])])
+
+
+def _outside(partition: Partition, pool: Pool) -> Split:
+    name, target = str(partition.cohort), pool.main.study.target
+    split = hold_out(
+        partition.name, partition.scheme, 1, pool.of(name), pool.may_train, pool.units(name)
+    )
+    everyone = np.ones(len(pool.subjects), dtype=bool)
+    split = restrict(replace(split, cohort=name), everyone, target, target.values(pool.subjects))
+    if split.skipped:
+        reason = f"too few are left to train on without {name}'s people and their families"
+        return replace(split, skipped=reason)
+    return split
+
+
+def cohort_warnings(inputs: StudyInputs) -> list[str]:
+    """Which test cohorts cannot be scored, and which training cohorts are nearly one group."""
+    splits, target = inputs.splits.values(), inputs.study.target
+    warnings = [f"Split {s.name} is skipped: {s.skipped}" for s in splits if s.cohort and s.skipped]
+    trainers = inputs.pool.subjects[inputs.pool.may_train]
+    trainers = trainers.assign(stratum=target.strata(target.values(trainers)))
+    usual = trainers["stratum"][: len(inputs.subjects)].value_counts(normalize=True)
+    for name, strata in trainers[len(inputs.subjects) :].groupby("cohort")["stratum"]:
+        shares = strata.value_counts(normalize=True)
+        if shares.max() > max(_LOPSIDED, usual.get(shares.idxmax(), 0) + 1 - _LOPSIDED):
+            warnings.append(
+                f"{shares.max():.0%} of {name} are {target.stratum_names[int(shares.idxmax())]}, "
+                "so models may learn to recognize its scanner or its pipeline instead"
+            )
+    return warnings
