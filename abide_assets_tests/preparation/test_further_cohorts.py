@@ -42,7 +42,7 @@ def fit_keys(analysis):
 def outside_scores(analysis, name="clinic"):
     fit_all(analysis, [f"outside-{name}"])
     table = analysis.outside[name].fit_records.predictions
-    return table.set_index(["parcellation", "model", "subject"])["score"]
+    return table.set_index(["parcellation", "model", "subject"])["score"].sort_index()
 
 
 def rewrite(folder, change, subjects=None):
@@ -136,10 +136,10 @@ def test_someone_in_both_cohorts_never_trains_the_model_that_tests_them(folder, 
     twice = table["participant_id"][5]
     (again,) = add_cohort(folder, "clinic", table[5:6])
     # Another pipeline: the scan is shorter, and a signal is common to every region.
-    noise = np.random.default_rng(0).normal(size=(100, 1))
+    noise = np.random.default_rng(0).normal(size=(80, 1))
     rewrite(
         folder / "clinic",
-        lambda series, path: save(series[:100] + noise * series.std().mean() / 2, path),
+        lambda series, path: save(series[:80] + noise * series.std().mean() / 2, path),
     )
     analysis = opened(folder, section("clinic"))
     pairs = analysis.stored_table("same_person")
@@ -248,7 +248,7 @@ def shuffled(series, path):
     [
         (lambda s, path: save(s.rename(columns={s.columns[0]: "Pons"}), path), "adds 'Pons'"),
         (lambda s, path: save(s.iloc[:, 1:], path), "lack 1 of the study's 24 regions"),
-        (lambda s, path: save(s.iloc[:, 1:], path, header=False), "23 regions without labels"),
+        (lambda s, path: save(s.iloc[:, 1:], path, header=False), "23 columns without labels"),
         (shuffled, "scans are unlike the study's own"),
     ],
 )
