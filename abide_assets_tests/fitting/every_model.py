@@ -3,11 +3,15 @@
 import pandas as pd
 
 from abide_assets.catalog import CATALOG
+from abide_assets.catalog.learner import NUMBER
 from abide_assets.catalog.view import connectivity_of
 from abide_assets_tests.studies import COHORT, PARCELLATION, small_cohort, write_study
 
 CORRECTED = {f"{name}_h": name for name, model in CATALOG.items() if connectivity_of(model.views)}
 EVERY_MODEL = [*CATALOG, *CORRECTED]
+OF_A_NUMBER = [
+    name for name in EVERY_MODEL if NUMBER in CATALOG[CORRECTED.get(name, name)].learner.targets
+]
 
 _SMALL = {"network": "epochs = 3", "sdae": "epochs = 3\nwidths = [8, 4]", "forest": "trees = 25"}
 _SECOND_PARCELLATION = """
@@ -41,11 +45,12 @@ def frozen_cohort(folder):
     table["fold"] = table.groupby(["site", "group"]).cumcount() % 3 + 1
     # So that the baseline has something to learn.
     table["age"] = (table["age"].astype(float) + 3 * (table["group"] == "ASD")).round(1).astype(str)
+    table["level"] = (50 + 10 * (table["group"] == "ASD") + table.index % 7).astype(str)
     write_table(folder, table)
     return table
 
 
-def frozen_study(folder, models, validation=""):
+def frozen_study(folder, models, validation="", number=False):
     more = _TOPOLOGY
     for name in models:
         model = CATALOG[CORRECTED.get(name, name)]
@@ -58,7 +63,7 @@ def frozen_study(folder, models, validation=""):
     return write_study(
         folder,
         models,
-        cohort=f'{COHORT}fold = "fold"\n',
+        cohort=f'{COHORT}fold = "fold"\n' + ('target = "level"\n' if number else ""),
         parcellations=PARCELLATION + _SECOND_PARCELLATION,
         validation=validation,
         more=more,

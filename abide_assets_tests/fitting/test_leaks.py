@@ -1,6 +1,7 @@
 """On frozen splits, a held-out subject's score depends on no held-out label and no other scan."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from abide_assets.views import feature_store
 from abide_assets.views.sample import NewFeatures, Sample
 from abide_assets_tests.fitting.every_model import (
     EVERY_MODEL,
+    OF_A_NUMBER,
     frozen_cohort,
     frozen_study,
     write_table,
@@ -25,7 +27,7 @@ pytestmark = pytest.mark.slow
 WATCHED = 4
 
 
-def run(folder, models, *, labels=False, scans=False, partition="fold-01", validation=""):
+def run(folder, models, *, labels=False, scans=False, partition="fold-01", **study):
     """Fits one split from the time series, in a store of its own, after changing held-out data."""
     table = frozen_cohort(folder)
     held = table["fold"] == 1 if partition == "fold-01" else table["site"] == "North"
@@ -34,6 +36,7 @@ def run(folder, models, *, labels=False, scans=False, partition="fold-01", valid
     if labels:
         flipped = held & (held.cumsum() % 3 > 0)
         table.loc[flipped, "group"] = table["group"][flipped].map({"ASD": "TC", "TC": "ASD"})
+        table.loc[flipped, "level"] = "41"
     if scans:
         table.loc[others, ["age", "mean_fd"]] = "60", "0.9"
         generator = np.random.default_rng(0)
@@ -43,7 +46,7 @@ def run(folder, models, *, labels=False, scans=False, partition="fold-01", valid
                 noise = generator.normal(size=(40, len(columns))) + generator.normal(size=(40, 1))
                 pd.DataFrame(noise, columns=columns).to_csv(path, sep="\t", index=False)
     write_table(folder, table)
-    analysis = open_analysis(frozen_study(folder, models, validation), folder / "home")
+    analysis = open_analysis(frozen_study(folder, models, **study), folder / "home")
     fit_all(analysis, [partition])
     scores = analysis.fit_records.predictions.set_index(["model", "scheme", "subject"])["score"]
     scores = scores.sort_index()
@@ -56,25 +59,34 @@ def unchanged(before, after):
 
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("original"), EVERY_MODEL)
+def runs(tmp_path_factory):
+    """Of every model of a number, or of two groups: as it is, or with held-out data changed."""
+
+    @cache
+    def once(number, changed):
+        folder, models = tmp_path_factory.mktemp("run"), OF_A_NUMBER if number else EVERY_MODEL
+        return run(folder, models, labels=changed, scans=changed, number=number)
+
+    return once
 
 
-@pytest.fixture(scope="module")
-def changed(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("changed"), EVERY_MODEL, labels=True, scans=True)
+every_model = pytest.mark.parametrize(
+    ("model", "number"),
+    [pytest.param(model, False, id=model) for model in EVERY_MODEL]
+    + [pytest.param(model, True, id=f"{model}-number") for model in OF_A_NUMBER],
+)
 
 
-@pytest.mark.parametrize("model", EVERY_MODEL)
-def test_held_out_labels_and_other_scans_change_no_score(model, original, changed):
-    before, after = original[1][model], changed[1][model]
+@every_model
+def test_held_out_labels_and_other_scans_change_no_score(model, number, runs):
+    before, after = (runs(number, changed)[1][model] for changed in (False, True))
     assert before.nunique() > 1, "a model that gives one score to all would pass whatever it saw"
     assert unchanged(before, after)
 
 
-@pytest.mark.parametrize("model", EVERY_MODEL)
-def test_the_stored_model_scores_one_new_scan_as_the_study_did(model, original):
-    analysis, _ = original
+@every_model
+def test_the_stored_model_scores_one_new_scan_as_the_study_did(model, number, runs):
+    analysis, _ = runs(number, False)
     inputs, study = analysis.inputs, analysis.study
     plan = Plan(inputs, next(each for each in study.classifiers if each.name == model))
     fit = plan.partition("fold-01")
@@ -106,7 +118,8 @@ def test_a_model_that_adapts_to_a_site_sees_its_scans_but_not_its_labels(tmp_pat
         assert not unchanged(before[model, "site_adapted"], rescanned[model, "site_adapted"])
 
 
-def test_training_on_one_held_out_subject_is_caught(tmp_path, monkeypatch):
+@pytest.mark.parametrize("number", [False, True])
+def test_training_on_one_held_out_subject_is_caught(tmp_path, monkeypatch, number):
     hold_out = splitting.hold_out
 
     def leaky(*arguments):
@@ -114,8 +127,8 @@ def test_training_on_one_held_out_subject_is_caught(tmp_path, monkeypatch):
         return replace(split, train=np.append(split.train, split.test[WATCHED : WATCHED + 1]))
 
     monkeypatch.setattr(splitting, "hold_out", leaky)
-    _, before = run(tmp_path / "before", ["ridge_corr"])
-    _, after = run(tmp_path / "after", ["ridge_corr"], labels=True)
+    _, before = run(tmp_path / "before", ["ridge_corr"], number=number)
+    _, after = run(tmp_path / "after", ["ridge_corr"], labels=True, number=number)
     assert not unchanged(before, after)
 
 
