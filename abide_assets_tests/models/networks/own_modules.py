@@ -1,8 +1,22 @@
-"""Users' modules, most of them with a habit that could spoil a score."""
+"""Users' modules, most of them with a habit that could spoil a score, and scans for them."""
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
+
+from abide_assets.features.connectivity import standardize
+
+
+def scans(runs, seed=0, coupling=0.0):
+    """`runs` has each subject's run lengths. `coupling` ties the first two regions together."""
+    generator, made = np.random.default_rng(seed), []
+    for lengths, tie in zip(runs, np.broadcast_to(coupling, len(runs)), strict=True):
+        noise = [generator.normal(size=(length, 6)) for length in lengths]
+        for run in noise:
+            run[:, 1] += tie * run[:, 0]
+        made.append(np.concatenate([standardize(run) for run in noise]).astype(np.float32))
+    return made
 
 
 class Rows(nn.Module):
@@ -39,7 +53,7 @@ class Summing(Rows):
     """Its score's mean and spread both follow the length."""
 
     def forward(self, series):
-        return self.head(self.each_row(series).square().sum(1) / 40)
+        return self.each_row(series).square().sum((1, 2)) / 400
 
 
 class Flat(nn.Sequential):

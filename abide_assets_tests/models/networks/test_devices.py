@@ -8,7 +8,7 @@ from torch import nn
 from abide_assets.errors import TrainingError
 from abide_assets.models.networks import devices, layers, span, training
 from abide_assets.models.networks.devices import choose_device
-from abide_assets_tests.models.networks import simulated
+from abide_assets_tests.models.networks import own_modules, simulated
 from abide_assets_tests.models.networks.pretended_device import DEVICE, Misplaced, pretending
 
 X, Y = simulated.cohort()
@@ -34,6 +34,20 @@ def own_module():
     return simulated.module(learning_rate=0.01, **CARD).fit(X, Y), HELD_X
 
 
+def own_module_on_matrices():
+    settings = {"module": f"{own_modules.__name__}:Flat", "max_gradient_norm": 1, **CARD}
+    model = simulated.module(learning_rate=0.01, patience=5, **settings)
+    return model.fit(X.reshape(-1, 10, 15), Y), HELD_X.reshape(-1, 10, 15)
+
+
+def own_module_on_series():
+    train, held = (own_modules.scans([[40], [50]] * 30, seed, 1.5 * Y) for seed in (0, 1))
+    settings = {"module": f"{own_modules.__name__}:Rows", "optimizer": "adamw", **CARD}
+    return simulated.module(learning_rate=0.03, epochs=8, patience=5, **settings).fit(
+        train, Y
+    ), held
+
+
 class Forgetful(nn.Linear):
     """Its offset is no buffer, so moving the module leaves it behind."""
 
@@ -55,7 +69,9 @@ def pretended_card(monkeypatch):
 
 
 @pytest.mark.parametrize("in_span", [True, False])
-@pytest.mark.parametrize("train", [stacked, scratch, hybrid, own_module])
+@pytest.mark.parametrize(
+    "train", [stacked, scratch, hybrid, own_module, own_module_on_matrices, own_module_on_series]
+)
 def test_every_network_trains_on_a_pretended_device(pretended_card, monkeypatch, train, in_span):
     for choice in ("layer_span_pays", "decoder_span_pays"):
         monkeypatch.setattr(span, choice, lambda *sizes: in_span)

@@ -11,6 +11,7 @@ from abide_assets.features.matrices import Matrices
 from abide_assets.features.windows import first_windows, runs_of
 from abide_assets.models.networks.module import ModuleRegressor
 from abide_assets_tests.models.networks import own_modules, simulated
+from abide_assets_tests.models.networks.own_modules import scans
 
 Y = np.arange(60) % 2
 
@@ -18,17 +19,6 @@ Y = np.arange(60) % 2
 def own(name, **settings):
     defaults = {"epochs": 8, "learning_rate": 0.03, "mixed_precision": False}
     return simulated.module(module=f"{own_modules.__name__}:{name}", **defaults | settings)
-
-
-def scans(runs, seed=0, coupling=0.0):
-    """`runs` has each subject's run lengths. `coupling` ties the first two regions together."""
-    generator, made = np.random.default_rng(seed), []
-    for lengths, tie in zip(runs, np.broadcast_to(coupling, len(runs)), strict=True):
-        noise = [generator.normal(size=(length, 6)) for length in lengths]
-        for run in noise:
-            run[:, 1] += tie * run[:, 0]
-        made.append(np.concatenate([standardize(run) for run in noise]).astype(np.float32))
-    return made
 
 
 @pytest.mark.parametrize("seed", range(5))
