@@ -35,7 +35,7 @@ def own_module():
 
 
 def own_module_on_matrices():
-    settings = {"module": f"{own_modules.__name__}:Flat", "max_gradient_norm": 1, **CARD}
+    settings = {"module": f"{__name__}:Flattening", "max_gradient_norm": 1, **CARD}
     model = simulated.module(learning_rate=0.01, patience=5, **settings)
     return model.fit(X.reshape(-1, 10, 15), Y), HELD_X.reshape(-1, 10, 15)
 
@@ -43,9 +43,14 @@ def own_module_on_matrices():
 def own_module_on_series():
     train, held = (own_modules.scans([[40], [50]] * 30, seed, 1.5 * Y) for seed in (0, 1))
     settings = {"module": f"{own_modules.__name__}:Rows", "optimizer": "adamw", **CARD}
-    return simulated.module(learning_rate=0.03, epochs=8, patience=5, **settings).fit(
+    return simulated.module(learning_rate=0.03, patience=5, **settings).fit(
         train, Y
     ), held
+
+
+class Flattening(nn.Sequential):
+    def __init__(self, regions):
+        super().__init__(nn.Flatten(), nn.Linear(10 * regions, 1))
 
 
 class Forgetful(nn.Linear):
