@@ -43,9 +43,7 @@ def own_module_on_matrices():
 def own_module_on_series():
     train, held = (own_modules.scans([[40], [50]] * 30, seed, 1.5 * Y) for seed in (0, 1))
     settings = {"module": f"{own_modules.__name__}:Rows", "optimizer": "adamw", **CARD}
-    return simulated.module(learning_rate=0.03, patience=5, **settings).fit(
-        train, Y
-    ), held
+    return simulated.module(learning_rate=0.03, patience=5, **settings).fit(train, Y), held
 
 
 class Flattening(nn.Sequential):
