@@ -24,7 +24,16 @@ from abide_assets.errors import InputError
     help="How the table, or the scans' paths, write the cases. For several: --case 1,2,3",
 )
 @click.option("--control", multiple=True, metavar="CODE", help="The same for the controls.")
-def init(folder: Path, out: Path | None, case: tuple[str, ...], control: tuple[str, ...]) -> None:
+@click.option(
+    "--target", metavar="COLUMN", help="A column of numbers to predict, in place of the diagnosis."
+)
+def init(
+    folder: Path,
+    out: Path | None,
+    case: tuple[str, ...],
+    control: tuple[str, ...],
+    target: str | None,
+) -> None:
     """Draft a study file from a folder of scans, with or without a participant table.
 
     What the folder does not tell is asked in a terminal, and otherwise marked TODO in the draft.
@@ -40,7 +49,7 @@ def init(folder: Path, out: Path | None, case: tuple[str, ...], control: tuple[s
         raise InputError(f"{out.stem!r} is a built-in study's name. Give --out another.")
     if out.exists():
         raise InputError(f"{out} exists already. Name another file with --out.")
-    draft = draft_study(folder, out, case, control, _ask if sys.stdin.isatty() else None)
+    draft = draft_study(folder, out, case, control, _ask if sys.stdin.isatty() else None, target)
     try:
         with out.open("x", encoding="utf-8") as file:
             file.write(draft)

@@ -10,7 +10,7 @@ import pandera.pandas as pa
 from abide_assets.cohort.exclusions import exclusion_table
 from abide_assets.cohort.participants import require_something_to_predict
 from abide_assets.cohort.tables.unused_columns import typed, unused_columns
-from abide_assets.cohort.target_copies import target_copies
+from abide_assets.cohort.target_copies import ROLES, target_copies, target_roles
 from abide_assets.evaluation.columns import COVARIATE
 from abide_assets.study.participant import Participant
 from abide_assets.study.source import Cohort
@@ -86,8 +86,10 @@ def load_phenotypes(cohort: Cohort, downloads: Path) -> Phenotypes:
 
     if form.columns.diagnosis and form.columns.diagnosis not in cohort.covariates:
         table[f"{COVARIATE}diagnosis"] = typed([person.diagnosis for person in kept])
-    known = pd.concat([table[["age", "motion", *covariates]], likely], axis=1)
+    known = pd.concat([table[[*ROLES, *covariates]], likely], axis=1)
     copies = target_copies(form, table["label"], known)
+    # Without a column of its own, age is the target all the same, and not "not recorded".
+    copies += [role for role in target_roles(form) if table[role].isna().all()]
     return Phenotypes(
         table.assign(**{name: float("nan") for name in copies if name in table}),
         exclusions,

@@ -1,47 +1,62 @@
 """Finds the columns that are a study's target in another form, such as age in months.
 
 A model that read one would be handed the answer, and adjusting for one would remove any finding.
+But to take a confound for one would let a false finding through, so the rules are narrow.
 """
 
 import numpy as np
 import pandas as pd
 
-from abide_assets.cohort.names import name_words
+from abide_assets.cohort.names import loose, name_words
 from abide_assets.evaluation.columns import COVARIATE
 from abide_assets.study.cohort import TableForm
 
-# How closely a column's ranks must follow the target's: under any name, and under a like name.
+ROLES = ("age", "motion")
+# How closely a column's ranks must follow the target's: under any name, and under the same one.
 _COPY, _NAMESAKE = 0.995, 0.7
 _FEWEST_VALUES = 10
-_OF_AGE = {"age", "birth", "born", "dob", "yob"}
-_OF_MOTION = {"motion", "fd", "displacement"}
-_PLAIN_WORDS = {"total", "score", "mean", "raw", "at", "of", "in", "scan", "sum", "func", "std"}
+_SYNONYMS = dict.fromkeys(("birth", "born", "dob", "yob"), "age")
+_SYNONYMS |= dict.fromkeys(("fd", "displacement"), "motion")
+# These give a quantity's unit or form. Any other word makes it another one, as in `age_of_onset`.
+_OF_FORM = {"years", "year", "yrs", "yr", "y", "months", "month", "mos", "mo", "m", "weeks", "days"}
+_OF_FORM |= {"group", "band", "bin", "category", "rounded", "z", "log", "std", "scaled", "raw"}
+_OF_FORM |= {"at", "of", "in", "scan", "mri", "interview", "func", "mean", "total", "score", "mm"}
+_OF_FORM |= {"framewise", "head", "date"}
+
+
+def target_roles(form: TableForm) -> list[str]:
+    """The roles, such as age, that the target itself has in this table."""
+    target = form.columns.target or ""
+    return [
+        role
+        for role in ROLES
+        if _quantity(target) == role or loose(getattr(form.columns, role) or "") == loose(target)
+    ]
 
 
 def target_copies(form: TableForm, target: pd.Series, columns: pd.DataFrame) -> list[str]:
     """Those of `columns`, which are named as in the table of subjects, that hold the target."""
-    wanted = _topic(form.columns.target or "")
-    for role in ("age", "motion"):
-        if (getattr(form.columns, role) or "").casefold() == (form.columns.target or "").casefold():
-            wanted |= _topic(role)
+    wanted = {_quantity(form.columns.target or ""), *target_roles(form)} - {""}
     copies = []
     for name, column in columns.items():
-        topic = _topic(name.removeprefix(COVARIATE))
-        if name in ("age", "motion"):
-            topic |= _topic(getattr(form.columns, name) or "")
-        # Whatever follows motion closely is the very thing that a verdict must catch.
+        role = name.partition(":")[0]
+        quantity = role if role in (*ROLES, "site") else _quantity(name.removeprefix(COVARIATE))
         has_many = pd.api.types.is_numeric_dtype(column) and column.nunique() >= _FEWEST_VALUES
-        may_be_copy = has_many and not topic & _OF_MOTION
-        if not name.startswith("site") and (topic & wanted or may_be_copy):
-            likeness = _likeness(column, target)
-            if likeness >= (_NAMESAKE if topic & wanted else _COPY):
-                copies.append(name)
+        if quantity in wanted:
+            least = _NAMESAKE
+        elif has_many and quantity not in ("site", "motion"):
+            least = _COPY
+        else:
+            continue
+        if _likeness(column, target) >= least:
+            copies.append(name)
     return copies
 
 
-def _topic(name: str) -> set[str]:
-    words = {word for word in name_words(name) if not word.isdecimal()} - _PLAIN_WORDS
-    return words.union(*(kin for kin in (_OF_AGE, _OF_MOTION) if words & kin))
+def _quantity(name: str) -> str:
+    """`AGE_AT_SCAN`, `age (months)` and `birth year` all give `age`."""
+    words = {_SYNONYMS.get(word, word) for word in name_words(name)} - _OF_FORM
+    return " ".join(sorted(words))
 
 
 def _likeness(column: pd.Series, target: pd.Series) -> float:

@@ -116,23 +116,25 @@ def _relatives(table: Table, families: list[str], subject: str | None) -> list[s
 
 def _try_columns(table: Table, guess: ColumnGuess, groups: Groups, questions: Questions) -> None:
     """Each is read as a study would read it. One that may be a confound is never dropped."""
-    if not {"subject", "diagnosis"} <= guess.roles.keys():
+    predicted = "target" if "target" in guess.roles else "diagnosis"
+    if not {"subject", predicted} <= guess.roles.keys():
         return
-    required = {role: guess.roles[role] for role in ("subject", "diagnosis")}
-    codes: Counter[str] = count_codes(table.column(required["diagnosis"]))
-    if not all(groups):
-        groups = Groups(list(codes)[:1], list(codes)[1:])
+    required = {role: guess.roles[role] for role in ("subject", predicted)}
+    settings: dict[str, Any] = {"table": table.path, "target": required.get("target")}
+    if predicted == "diagnosis":
+        codes: Counter[str] = count_codes(table.column(required["diagnosis"]))
+        groups = groups if all(groups) else Groups(list(codes)[:1], list(codes)[1:])
+        if not all(groups):
+            return
+        settings |= groups._asdict()
 
     def problem(**optional: str) -> str | None:
-        settings: dict[str, Any] = {"table": table.path, **groups._asdict()}
         try:
             read_participants(TableForm(columns=Columns(**required, **optional), **settings))
         except AbideError as error:
             return str(error).removeprefix(str(table.path)).lstrip(": ")
         return None
 
-    if not all(groups):
-        return
     if fault := problem():
         questions.mark("table", fault)
         return

@@ -28,6 +28,9 @@ class Draft:
     simulated: bool = False
     groups: Groups = field(default_factory=Groups)
     counts: Counter[str] = field(default_factory=Counter)
+    # The column to predict in place of the diagnosis, and how many subjects have a value.
+    target: str | None = None
+    rated: int = 0
     columns: ColumnGuess = field(default_factory=lambda: ColumnGuess({}))
     used: list[ScanGuess] = field(default_factory=list)
     unused: list[ScanGuess] = field(default_factory=list)
@@ -43,7 +46,7 @@ class Draft:
             *comment(f"Next: abide check {self.study_file.name}"),
             "",
             "seed = 0",
-            'models = ["ridge_tangent", "svm_corr"]',
+            setting("models", ["ridge_tangent", "cpm" if self.target else "svm_corr"]),
             *self._cohort(),
         ]
         for scan in self.used or [ScanGuess("", "scans")]:
@@ -51,6 +54,7 @@ class Draft:
         for scan in self.unused:
             lines += ["", f"# [parcellations.{scan.name}]", f"# {self._files(scan)}"]
         sizes = [sum(self.counts[code] for code in group) for group in self.groups if group]
+        sizes = [self.rated // 2] if self.target else sizes
         lines += ["", "[validation]", f"folds = {max(2, min([FOLDS, *sizes]))}"]
         return "\n".join(lines) + "\n"
 
@@ -62,11 +66,13 @@ class Draft:
 
     def _cohort(self) -> list[str]:
         sex_codes, covariates = self.columns.sex_codes, self.columns.covariates
+        needed = "subject" if self.target else "subject and diagnosis"
         return [
             "",
             "[cohort]",
             'source = "files"',
             self._line("table", self.table),
+            *([self._line("target", self.target)] if self.target else []),
             self._line("case", codes(self.groups.case)),
             self._line("control", codes(self.groups.control)),
             *([self._line("sex_codes", sex_codes)] if sex_codes else []),
@@ -76,7 +82,7 @@ class Draft:
             '# Filters: sites = ["..."], sex = "male", age = [6, 18], max_mean_fd = 0.2',
             "",
             "[cohort.columns]",
-            "# All but subject and diagnosis are optional. Those who share a `group`, such as a",
+            f"# All but {needed} are optional. Those who share a `group`, such as a",
             "# family, stay on one side of every split. `fold` gives your own folds.",
             *(self._line(f"columns.{role}", self.columns.roles.get(role)) for role in USUAL_NAMES),
         ]

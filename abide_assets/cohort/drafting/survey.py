@@ -11,6 +11,7 @@ from abide_assets.cohort.drafting.groups import (
     CONTROLS,
     Groups,
     count_codes,
+    diagnosis_columns,
     guess_diagnosis,
     guess_groups,
 )
@@ -22,11 +23,12 @@ from abide_assets.cohort.drafting.named_groups import (
     subjects_by_name,
 )
 from abide_assets.cohort.drafting.parcellations import find_parcellations
-from abide_assets.cohort.drafting.questions import Questions, each_word
+from abide_assets.cohort.drafting.questions import Questions, as_choices, each_word
 from abide_assets.cohort.drafting.side_tables import write_side_table
 from abide_assets.cohort.drafting.site_folders import apart_by_site
 from abide_assets.cohort.drafting.split_tables import joined_rows
 from abide_assets.cohort.drafting.table import (
+    TableGuess,
     examine_table,
     guess_id_column,
     guess_table,
@@ -35,6 +37,7 @@ from abide_assets.cohort.drafting.table import (
 )
 from abide_assets.cohort.names import listing, natural
 from abide_assets.cohort.simulate import is_simulated
+from abide_assets.cohort.tables.cells import is_missing
 from abide_assets.cohort.tables.read import Table, read_table
 from abide_assets.errors import InputError
 
@@ -45,6 +48,7 @@ def draft_study(
     case: Sequence[str] = (),
     control: Sequence[str] = (),
     prompt: Callable[[str], str] | None = None,
+    target: str | None = None,
 ) -> str:
     """Commented TOML, with paths relative to `study_file`. Tables that it needs are put beside it.
 
@@ -52,7 +56,9 @@ def draft_study(
     """
     draft = Draft(folder.resolve(), study_file.resolve(), Questions(prompt))
     files, given = list_files(draft.folder), Groups(case, control)
-    guess, faults = guess_table(draft.folder, files, given, draft.questions)
+    guess, faults = guess_table(draft.folder, files, given, draft.questions, target)
+    if target:
+        draft.target = _target_column(folder, guess, faults, target)
     table, subject = None, None
     if (not guess or not guess.has_diagnosis) and (rows := joined_rows(draft.folder, files, given)):
         guess = examine_table(_new_table(draft, rows, "A table in several parts"), files, given)
@@ -74,8 +80,37 @@ def draft_study(
         find_parcellations(draft, files, table, subject)
         table = _those_with_scans(draft, table, subject)
     if table:
-        _describe_table(draft, table, subject, given)
+        (_describe_target if target else _describe_table)(draft, table, subject, given)
     return draft.text()
+
+
+def _target_column(folder: Path, guess: TableGuess | None, faults: list[str], target: str) -> str:
+    if guess is None:
+        why = f" {faults[0]}" if faults else ""
+        raise InputError(f"--target names a column, but {folder} has no participant table.{why}")
+    if problem := guess.table.problem_with(target):
+        raise InputError(f"{guess.table.path}: {problem} (--target)")
+    return guess.table.columns[guess.table.positions(target)[0]]
+
+
+def _describe_target(draft: Draft, table: Table, subject: str | None, given: Groups) -> None:
+    """A diagnosis is only a confound here, so it is named if it is plain, and never asked for."""
+    draft.table = table.path
+    names = [name for name in readable(table) if name not in (subject, draft.target)]
+    known = {"subject": subject, "target": draft.target}
+    if len(likely := diagnosis_columns(table, names, given)) == 1:
+        known["diagnosis"] = likely[0]
+        draft.groups = Groups(*(as_choices(typed, table.column(likely[0])) for typed in given))
+    values = table.column(str(draft.target))
+    rated = {
+        who
+        for who, cell in zip(table.column(subject or str(draft.target)), values, strict=True)
+        if not is_missing(cell)
+    }
+    draft.findings.append(f"The target {draft.target!r}, for {len(rated):,} subjects.")
+    draft.rated = len(rated & set(draft.used[0].runs) if draft.used else rated)
+    required = {role: name for role, name in known.items() if name}
+    draft.columns = guess_columns(table, required, draft.groups, draft.questions)
 
 
 def _count(table: Table, subject: str | None) -> str:

@@ -33,6 +33,7 @@ class TableGuess:
 
     table: Table
     found: dict[str, int]
+    # Or the target, if one is named.
     has_diagnosis: bool
 
     @property
@@ -41,7 +42,7 @@ class TableGuess:
 
 
 def guess_table(
-    folder: Path, files: list[Path], given: Groups, questions: Questions
+    folder: Path, files: list[Path], given: Groups, questions: Questions, target: str | None = None
 ) -> tuple[TableGuess | None, list[str]]:
     """The table if there is one, and why any that is named like one cannot be read."""
     in_paths = _pieces(files)
@@ -53,6 +54,8 @@ def guess_table(
         except AbideError as error:
             faults += [str(error)] if is_likely else []
             continue
+        if target:
+            guess.has_diagnosis = bool(guess.table.positions(target))
         is_atlas = ABOUT_REGIONS.search(file.name) or re.search("atlas", str(file), re.I)
         names_scans = not is_atlas and any(map(ID_NAME.search, guess.found))
         if len(guess.table.rows) > 1 and (is_likely or guess.has_diagnosis or names_scans):
