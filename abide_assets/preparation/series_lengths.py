@@ -36,7 +36,7 @@ def _lengths(inputs: "StudyInputs", model: StudyModel) -> np.ndarray:
             'came as ready matrices. Give time series, or set view = "matrix".'
         )
     return np.array(
-        [np.inf if row == ABSENT else longest_window(runs_of(scans[row])) for row in rows]
+        [np.inf if row == ABSENT else longest_window(runs_of(scans[row])) for row in rows], float
     )
 
 

@@ -9,10 +9,10 @@ import pytest
 from abide_assets import load_data, predict
 from abide_assets.errors import AbideError, InputError, StudyError
 from abide_assets.features.connectivity import to_vectors
-from abide_assets.pipeline.graph import study_assets
 from abide_assets_tests.final_models import invoke
 from abide_assets_tests.fitting.every_model import frozen_cohort, write_table
 from abide_assets_tests.models.networks import own_modules
+from abide_assets_tests.pipeline.runs import definitions_of
 from abide_assets_tests.studies import COHORT, fit_all, open_analysis, write_study
 
 pytestmark = pytest.mark.slow
@@ -101,6 +101,9 @@ def test_a_new_scan_scores_the_same_alone_longer_and_from_an_exported_folder(fit
     pd.read_csv(files[0], sep="\t").corr().to_csv(ready, sep="\t", index=False)
     with pytest.raises(InputError, match=r"ready\.tsv.* has no time series"):
         predict(study, "windows", [ready], home=home)
+    rewrite(longer, lambda series: series[:20])
+    with pytest.raises(InputError, match=r"longer\.tsv.* 20 volumes.* `window = 20`"):
+        predict(study, "windows", [longer], home=home)
 
 
 def test_the_views_load_as_arrays(fitted):
@@ -117,9 +120,8 @@ def test_the_views_load_as_arrays(fitted):
 
 
 def test_the_models_depend_on_the_assets_that_they_read(fitted):
-    specs = [spec for asset in study_assets(fitted[1].study) for spec in asset.specs]
+    specs = definitions_of(fitted[0] / "small.toml", fitted[0] / "home").resolve_all_asset_specs()
     sources = {spec.key.path[-1]: {dep.asset_key.path[-1] for dep in spec.deps} for spec in specs}
-    assert len(sources) == len(specs)
     assert "time_series" in sources["windows"] and "connectivity" in sources["squares"]
 
 

@@ -1,7 +1,7 @@
 """A user's own `torch.nn.Module`, trained by the same loop as the built-in networks."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from abide_assets.errors import TrainingError
-from abide_assets.features.windows import least_volumes
 from abide_assets.models import limits
 from abide_assets.models.binary import BinaryClassifier
 from abide_assets.models.calibration import Calibrator
@@ -28,14 +27,16 @@ from abide_assets.models.networks.devices import Device, training_device
 from abide_assets.models.networks.lone_scores import LoneScorer, NoDropout
 from abide_assets.models.networks.module_inputs import Inputs, Windows, checked_tensors
 from abide_assets.models.networks.training import OPTIMIZERS, Curves, train
+from abide_assets.models.networks.window_scores import scores_by_length, window_scores
 from abide_assets.models.own_code import import_own_class, running_own_code
 from abide_assets.models.regressor import Regressor
 from abide_assets.models.threshold import class_midpoint
 
+# Validation subjects are set aside in twentieths.
+_PARTS = 20
 _STOPPING_SHARE = limits.number("from 0.05 to 0.5", lambda value: 0.05 <= value <= 0.5)
 # How many training subjects stand for them all, once the module is trained.
 _REFERENCE_SUBJECTS = 128
-_REFERENCE_LENGTHS = 5
 
 
 class _OwnModule(BaseEstimator):
@@ -89,7 +90,6 @@ class _OwnModule(BaseEstimator):
     window_: int | None = None
     subject_shape_: tuple[int, ...] = ()
     company_: np.ndarray | None = None
-    # Rows of a length, and the mean and the spread of the training scans' scores at that length.
     by_length_: np.ndarray
 
     def __init__(
@@ -150,13 +150,12 @@ class _OwnModule(BaseEstimator):
         """Whether each subject is for validation."""
         if not self.patience:
             return np.zeros(len(strata), bool)
-        parts = 20
-        held = stratified_folds(strata, parts, self.seed_, groups)
-        # Spread over the parts, as a small cohort fills them in order, one stratum after another.
-        count = round(parts * self.validation_share)
-        held = np.isin(held, np.arange(count) * parts // count)
+        part = stratified_folds(strata, _PARTS, self.seed_, groups)
+        # Evenly spaced parts, as a small cohort fills them in order, one stratum after another.
+        count = round(_PARTS * self.validation_share)
+        held = np.isin(part, np.arange(count) * _PARTS // count)
         if min(held.sum(), (~held).sum()) < 2:
-            raise TrainingError("too few subjects or groups to set some aside. Remove `patience`.")
+            raise TrainingError("There are too few subjects to set some aside. Remove `patience`.")
         return held
 
     def _train(self, inputs: Inputs, targets: np.ndarray, held: np.ndarray) -> None:
@@ -223,16 +222,10 @@ class _OwnModule(BaseEstimator):
         with self._scorer() as score:
             score.find_company(inputs[some])
             self.company_ = score.company
-            if not isinstance(inputs, Windows):
-                return
-            whole, rows = inputs.shape[1], []
-            lengths = np.linspace(whole, least_volumes(whole), _REFERENCE_LENGTHS, dtype=int)
-            # A module may take one length only. Like a stated `window`, that refuses shorter scans.
-            with suppress(Exception):
-                for length in () if self.window else lengths:
-                    scores = [score(inputs.first(subject, length)) for subject in some]
-                    rows.append((length, np.mean(scores), np.std(scores)))
-            self.by_length_ = np.array(rows[::-1]).reshape(-1, 3)
+            self.by_length_ = np.empty((0, 3))
+            # A stated `window` is kept to: it refuses shorter scans.
+            if isinstance(inputs, Windows) and not self.window:
+                self.by_length_ = scores_by_length(score, inputs, some)
 
     def _new_scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -249,21 +242,10 @@ class _OwnModule(BaseEstimator):
 
     def _scores(self, inputs: Inputs, subjects: np.ndarray) -> np.ndarray:
         with self._scorer() as score:
-            if not isinstance(inputs, Windows):
-                return np.array([score(inputs[subject]) for subject in subjects], np.float32)
-            whole = inputs.shape[1]
-            self._require_volumes(inputs, self.least_volumes)
-            lengths = np.minimum(inputs.lengths[subjects], whole)
-            scores = np.array(
-                [score(inputs.first(*one)) for one in zip(subjects, lengths, strict=True)]
-            )
-        if (short := lengths < whole).any():
-            # Cutting the training scans to that length shows how it shifts and spreads a score.
-            known, means, spreads = self.by_length_.T
-            mean, spread = (np.interp(lengths[short], known, one) for one in (means, spreads))
-            factor = np.divide(spreads[-1], spread, out=np.ones_like(spread), where=spread > 1e-6)
-            scores[short] = means[-1] + (scores[short] - mean) * factor
-        return scores.astype(np.float32)
+            if isinstance(inputs, Windows):
+                self._require_volumes(inputs, self.least_volumes)
+                return window_scores(score, inputs, subjects, self.by_length_)
+            return np.array([score(inputs[subject]) for subject in subjects], np.float32)
 
     @property
     def least_volumes(self) -> int:
