@@ -68,7 +68,8 @@ class Model:
     @property
     def has_pattern(self) -> bool:
         """Whether the model's score can be traced to single connections."""
-        return self.learner.has_pattern and self.views == (CORRELATIONS,)
+        spans = self.spans_parcellations and bool(self.views)
+        return self.learner.has_pattern and (self.views == (CORRELATIONS,) or spans)
 
 
 CATALOG: dict[str, Model] = {}

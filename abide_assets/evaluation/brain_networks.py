@@ -1,10 +1,19 @@
 """Connections, summed by the pair of brain networks that they join."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from abide_assets.features.connectivity import connection_regions
+
+
+class Links(NamedTuple):
+    """Of connections or pairs, with the target. Both are NaN where nothing can be tested."""
+
+    partial_r: np.ndarray
+    p_adjusted: np.ndarray
 
 
 class NetworkPairs:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from abide_assets.evaluation.brain_networks import NetworkPairs
+from abide_assets.evaluation.brain_networks import Links, NetworkPairs
 from abide_assets.evaluation.confound_strata import Adjustment, adjustment
 from abide_assets.evaluation.label_permutation import shuffle_labels
 
@@ -30,13 +30,6 @@ class Scans(NamedTuple):
     connectivity: np.ndarray
     rows: np.ndarray
     pairs: NetworkPairs | None
-
-
-class Links(NamedTuple):
-    """Partial correlations with the target, and their p-values. NaN where nothing can be tested."""
-
-    r_adjusted: np.ndarray
-    p_adjusted: np.ndarray
 
 
 class BrainTests(NamedTuple):

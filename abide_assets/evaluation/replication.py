@@ -144,11 +144,11 @@ def _wilcoxon(error_balance: pd.DataFrame) -> Iterator[Figure]:
 
 def _severity(severity: pd.DataFrame) -> Iterator[Figure]:
     for row in severity.assign(scheme="kfold").to_dict("records"):
-        if row["level"] == "network" and not np.isnan(row["p_adjusted"]):
+        if row["level"] == "mean" and not np.isnan(row["p_adjusted"]):
             yield _key(row, "severity_n"), _value(row, "n")
             finding = {
                 "ours": float(row["p_adjusted"] < ALPHA),
                 "n": row["n"],
                 "note": f"Ours: r = {row['correlation']:.2f}, Holm's p = {row['p_adjusted']:.2g}.",
             }
-            yield _key(row, "correlates_with_severity", row["network"]), finding
+            yield _key(row, "correlates_with_severity", row["sign"]), finding

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from abide_assets.evaluation.brain_patterns import UNCORRELATED
 from abide_assets.evaluation.columns import COUNT, TEXT, numbers, typed_table
 from abide_assets.evaluation.held_out import covariate
 from abide_assets.evaluation.partial_correlation import CORRELATION, indicators, partial_correlation
@@ -10,7 +11,7 @@ from abide_assets.evaluation.significance import holm
 
 SEVERITY = {
     "level": TEXT,
-    "network": TEXT,
+    "sign": TEXT,
     **dict.fromkeys(("rank", "connection"), "Int64"),
     "n": COUNT,
     **CORRELATION,
@@ -24,10 +25,10 @@ def severity_correlations(
     """Partial correlations with severity among cases, adjusted for site, age and motion.
 
     `connections` comes from `rank_connections`, and `connectivity` has a row for each row of
-    `subjects`. A network's value is the mean of its connections. Holm's correction is over the
-    networks, and apart from them over the connections.
+    `subjects`. The mean of each sign's connections is tested too. Holm's correction is over the
+    means, and apart from them over the connections.
     """
-    connections = connections.sort_values(["network", "rank"])
+    connections = connections.sort_values(["sign", "rank"])
     values = connectivity[:, connections["connection"].to_numpy(int)].astype(float)
     rated = (subjects["label"].to_numpy() == 1) & ~np.isnan(covariate(subjects, "severity"))
     rated &= ~np.isnan(values).any(axis=1)
@@ -36,10 +37,11 @@ def severity_correlations(
     cases, values = subjects[rated], values[rated]
 
     tested = [
-        ({"level": "network", "network": name}, values[:, connections["network"] == name].mean(1))
-        for name in connections["network"].unique()
+        ({"level": "mean", "sign": sign}, values[:, connections["sign"] == sign].mean(1))
+        for sign in connections["sign"].unique()
+        if sign != UNCORRELATED
     ]
-    named = connections[["network", "rank", "connection"]].assign(level="connection")
+    named = connections[["sign", "rank", "connection"]].assign(level="connection")
     tested += zip(named.to_dict("records"), values.T, strict=True)
 
     severity, covariates = covariate(cases, "severity"), _design(cases)

@@ -125,7 +125,10 @@ def _evaluate(classifier: Classifier, task: Task) -> dict[str, np.ndarray]:
         arrays[f"{prefix}score"] = scores
         if classifier.predicts == TWO_GROUPS:
             arrays[f"{prefix}probability"] = classifier.probability(scores)
-    if task.fit.pattern:
+    if task.fit.pattern and task.fit.model.spans_parcellations:
+        # Its patterns follow from these, for all folds in one pass over each parcellation.
+        arrays["training_score"] = classifier.estimator.inner_scores_
+    elif task.fit.pattern:
         pattern = _pattern(classifier, task.fit.model.learner, task.train)
         arrays["pattern"] = pattern.astype(np.float32)
     return arrays

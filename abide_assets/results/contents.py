@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.learners.baseline import BASELINE
-from abide_assets.results import cohort_tables, fit_tables, probe_tables
+from abide_assets.results import cohort_tables, fit_tables, pattern_tables, probe_tables
 from abide_assets.study import recipe
 from abide_assets.study.study import Study
 
@@ -222,14 +222,27 @@ _TABLES = (
         probe_tables.learning_curve_probes,
     ),
     _result(
-        fit_tables.connections,
+        pattern_tables.connections,
         PATTERNS,
         "The connections that matter most to each model on connectivity.",
         _has_patterns,
         figure="connections",
     ),
+    _result(
+        pattern_tables.significant_connections,
+        PATTERNS,
+        "Every connection that goes with the target beyond the confounds, family-wise.",
+        _has_patterns,
+    ),
+    _result(
+        pattern_tables.brain_networks,
+        PATTERNS,
+        "Each model's pattern, summed over each pair of brain networks.",
+        _has_patterns,
+        figure="brain_networks",
+    ),
     Table(
-        fit_tables.severity,
+        pattern_tables.severity,
         PATTERNS,
         ("connections",),
         "How those connections go with symptom severity among cases.",

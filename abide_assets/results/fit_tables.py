@@ -6,7 +6,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from abide_assets.catalog.model import MODEL_KEYS
@@ -142,40 +141,6 @@ def loss_curves(analysis: Analysis) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*MODEL_KEYS, "split", "curve", "epoch", "loss"])
 
 
-def connections(analysis: Analysis) -> pd.DataFrame:
-    import numpy as np
-
-    from abide_assets.evaluation.brain_patterns import rank_connections
-
-    fit_records, top = analysis.fit_records, analysis.study.evaluation.top_connections
-    complete = set(
-        fit_records.coverage[fit_records.coverage["complete"]].set_index(MODEL_KEYS).index
-    )
-    by_model = defaultdict(list)
-    for fit, record in fit_records.finished:
-        if fit.pattern and (*fit.model.key, "kfold") in complete:
-            by_model[fit.model.key].append(record.arrays["pattern"])
-    regions = {name: analysis.inputs.regions(name) for name, _ in by_model}
-    tables = {}
-    for (parcellation, model), folds in by_model.items():
-        connectivity, subjects = analysis.inputs.connectivity(parcellation)
-        tables[parcellation, model] = rank_connections(
-            np.array(folds), connectivity, subjects["label"].to_numpy(), regions[parcellation], top
-        )
-    return _by_model(tables)
-
-
-def severity(analysis: Analysis) -> pd.DataFrame:
-    from abide_assets.evaluation.severity import severity_correlations
-
-    return _by_model(
-        {
-            key: severity_correlations(ranked, *analysis.inputs.connectivity(key[0]))
-            for key, ranked in analysis.table("connections").groupby(["parcellation", "model"])
-        }
-    )
-
-
 def topology_verdict(analysis: Analysis) -> pd.DataFrame:
     from abide_assets.evaluation.topology_verdict import topology_verdict
 
@@ -190,12 +155,3 @@ def replication(analysis: Analysis) -> pd.DataFrame:
     others = ("site_metrics", "comparisons", "error_balance", "severity")
     ours = ours[ours["complete"]].assign(seconds=lambda table: table["core_seconds"])
     return replication(paper, ours, *map(analysis.table, others))
-
-
-def _by_model(tables: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
-    import pandas as pd
-
-    keys = ["parcellation", "model"]
-    if not tables:
-        return pd.DataFrame(columns=keys, dtype=str)
-    return pd.concat(tables, names=keys).reset_index(keys).reset_index(drop=True)

@@ -5,7 +5,6 @@ from functools import cached_property
 import pandas as pd
 
 from abide_assets.catalog import EVERY_PARCELLATION
-from abide_assets.catalog.learners.autoencoders import HEINSFELD_MODEL
 from abide_assets.catalog.model import MODEL_KEYS
 from abide_assets.evaluation.held_out import ADAPTED
 from abide_assets.results.analysis import Analysis
@@ -125,15 +124,6 @@ class Leaderboard:
         if "scheme" in rows:
             rows = rows[rows["scheme"] != ADAPTED]
         return rows.sort_values("title", key=lambda title: title.map(titles.index), kind="stable")
-
-    @cached_property
-    def connections(self) -> pd.DataFrame:
-        """Those of the best model that has them, or of the network that Heinsfeld et al. read."""
-        table = self.table("connections")
-        if len(table) and self.study.evaluation.paper == "heinsfeld":
-            of_network = table[table["model"] == HEINSFELD_MODEL]
-            table = of_network if len(of_network) else table
-        return self.leading(table, 1)
 
     def _name(self, model: str) -> str:
         return f"{model} †" if model in self._with_covariates else model

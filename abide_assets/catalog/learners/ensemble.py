@@ -29,6 +29,7 @@ ENSEMBLE = add_learner(
         ),
         arguments=_parcellations,
         probed=True,
+        has_pattern=True,
         designed_on_abide=True,
         feature_copies=3,
         kernel_copies=4,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from abide_assets.reporting.figures import cohort_data, result_data
+from abide_assets.reporting.figures import brain_data, cohort_data, result_data
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.leaderboard import Leaderboard
 
@@ -46,9 +46,10 @@ OF_RESULTS: dict[str, FigureKind[Leaderboard]] = {
         result_data.learning_curve, "learning_curve", "The learning curve"
     ),
     "loss_curves": FigureKind(result_data.loss_curves, "loss_curves", "Loss curves"),
-    "connections": FigureKind(
-        result_data.connections, "connections", "The connections that matter"
+    "brain_networks": FigureKind(
+        brain_data.brain_networks, "brain_networks", "The pattern by brain network"
     ),
+    "connections": FigureKind(brain_data.connections, "connections", "The connections that matter"),
 }
 # The slowest are the last.
 OF_SCANS: dict[str, FigureKind[Analysis]] = {

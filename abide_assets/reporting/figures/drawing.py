@@ -33,6 +33,7 @@ DRAW: dict[str, Callable[..., Figure]] = {
     "label_permutation": learning.label_permutation,
     "learning_curve": learning.learning_curve,
     "loss_curves": learning.loss_curves,
+    "brain_networks": brain.brain_networks,
     "connections": brain.connections,
     "subject_topology": topology.subject_topology,
     "group_topology": topology.group_topology,

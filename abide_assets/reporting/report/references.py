@@ -35,6 +35,10 @@ REFERENCES: dict[str, tuple[str, str]] = {
         "On the interpretation of weight vectors of linear models in multivariate neuroimaging. "
         "NeuroImage 87, 96–110.",
     ),
+    "westfall": (
+        "Westfall and Young 1993",
+        "Resampling-Based Multiple Testing: Examples and Methods for p-Value Adjustment. Wiley.",
+    ),
     "tsne": (
         "van der Maaten and Hinton 2008",
         "Visualizing data using t-SNE. Journal of Machine Learning Research 9, 2579–2605.",
