@@ -5,7 +5,13 @@ from scipy import stats
 from sklearn.linear_model import RidgeClassifier
 from sklearn.neural_network import MLPClassifier
 
-from abide_assets.evaluation.brain_patterns import gradient_pattern, haufe_pattern, rank_connections
+from abide_assets.evaluation.brain_networks import Links
+from abide_assets.evaluation.brain_patterns import (
+    gradient_pattern,
+    haufe_pattern,
+    patterns_of_scores,
+    rank_connections,
+)
 from abide_assets.evaluation.severity import severity_correlations
 from abide_assets.features.connectivity import to_matrices
 from abide_assets_tests.evaluation.simulated import make_subjects
@@ -16,11 +22,13 @@ REGIONS = pd.DataFrame(
     {
         "region": [str(label) for label in range(101, 113)],
         "name": list("abcdefghijkl"),
+        "network": None,
         "x": range(12),
         "y": 0,
         "z": 0,
     }
 )
+LINKS = Links(np.zeros(66), np.ones(66))
 
 
 @pytest.fixture
@@ -53,8 +61,8 @@ def test_planted_connections_are_recovered_and_a_suppressor_is_not(cohort, patte
     assert SUPPRESSOR in np.argsort(-np.abs(weights))[:2]
 
     patterns = np.array([pattern(X[fold != k], y[fold != k]) for k in range(5)])
-    table = rank_connections(patterns, X, y, REGIONS, top=2)
-    assert table.groupby("network").connection.agg(sorted).to_dict() == PLANTED
+    table = rank_connections(patterns, X, y, REGIONS, LINKS, top=2)
+    assert table.groupby("sign").connection.agg(sorted).to_dict() == PLANTED
     assert (table.stability == 1).all()
     assert (np.sign(table.pattern) == np.sign(table.r_cases - table.r_controls)).all()
     for row in table.itertuples():
@@ -82,15 +90,33 @@ def test_stability_is_the_share_of_folds_and_absent_scans_are_ignored(cohort):
     X[:10] = np.nan
     patterns = np.zeros((4, 66))
     patterns[:3, 1], patterns[3, 3] = 1, 2
-    table = rank_connections(patterns, X, subjects.label.to_numpy(), REGIONS, top=1)
-    assert table[["network", "connection", "stability"]].values.tolist() == [
-        ["correlated", 1, 0.75]
-    ]
+    table = rank_connections(patterns, X, subjects.label.to_numpy(), REGIONS, LINKS, top=1)
+    assert table[["sign", "connection", "stability"]].values.tolist() == [["correlated", 1, 0.75]]
     with pytest.raises(ValueError, match="and 11 regions"):
-        rank_connections(patterns, X, subjects.label.to_numpy(), REGIONS[1:])
+        rank_connections(patterns, X, subjects.label.to_numpy(), REGIONS[1:], LINKS)
 
 
-CONNECTIONS = pd.DataFrame({"network": ["x", "x", "y"], "rank": [1, 2, 1], "connection": [1, 3, 5]})
+def test_patterns_of_scores_leave_out_whoever_lacks_the_scan_or_the_score(cohort):
+    _, X = cohort
+    rows, scores = np.arange(600)[::-1] - 100, np.random.default_rng(0).normal(size=(2, 600))
+    scores[1, :50] = np.nan
+    expected = [haufe_pattern(X[rows[:500]], fold[:500]) for fold in scores]
+    assert patterns_of_scores(X, rows, scores) == pytest.approx(np.array(expected), abs=1e-7)
+
+
+def test_a_mean_that_is_written_as_zero_has_no_sign(cohort):
+    _, X = cohort
+    X[:, [0, 2]] = -0.004
+    patterns = np.full((1, 66), 0.1)
+    patterns[0, [0, 2, 4, 5]] = 4, 1, 3, 2
+    table = rank_connections(patterns, X, None, REGIONS, LINKS, top=2)
+    firsts = table.groupby("sign").connection.first().to_dict()
+    assert firsts == {"anticorrelated": 4, "correlated": 5, "uncorrelated": 0}
+    assert 2 not in set(table.connection)
+    assert table.r_mean.to_numpy() == pytest.approx(X.mean(axis=0)[table.connection])
+
+
+CONNECTIONS = pd.DataFrame({"sign": ["x", "x", "y"], "rank": [1, 2, 1], "connection": [1, 3, 5]})
 
 
 def test_severity_correlation_is_the_t_test_of_a_regression(cohort):
@@ -102,7 +128,7 @@ def test_severity_correlation_is_the_t_test_of_a_regression(cohort):
     slopes, residual, rank, _ = np.linalg.lstsq(design, cases.severity, rcond=None)
     freedom = 300 - rank
     t = slopes[0] / np.sqrt(residual[0] / freedom * np.linalg.inv(design.T @ design)[0, 0])
-    assert table.level.tolist() == ["network"] * 2 + ["connection"] * 3
+    assert table.level.tolist() == ["mean"] * 2 + ["connection"] * 3
     assert table.correlation[0] == pytest.approx(t / np.sqrt(t**2 + freedom))
     assert table.p_value[0] == pytest.approx(2 * stats.t.sf(abs(t), freedom))
 
@@ -114,7 +140,7 @@ def test_severity_that_follows_a_connection_is_found_and_that_follows_age_is_not
     subjects.loc[:59, "severity"] = subjects["motion"] = np.nan
     table = severity_correlations(CONNECTIONS, X, subjects)
     assert (table.n == 270).all()
-    assert (table.p_adjusted < 0.05).tolist() == (table.network == "y").tolist()
+    assert (table.p_adjusted < 0.05).tolist() == (table.sign == "y").tolist()
     unrated = severity_correlations(CONNECTIONS, X, subjects.assign(severity=None))
     assert unrated.empty
     assert unrated.dtypes.equals(table.dtypes)

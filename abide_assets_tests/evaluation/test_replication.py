@@ -51,7 +51,7 @@ def test_published_tables_are_whole_and_add_up():
 
 
 def test_a_figure_agrees_when_our_interval_holds_it():
-    network = {"parcellation": "cc200", "model": "sdae", "level": "network", "n": 351}
+    network = {"parcellation": "cc200", "model": "sdae", "level": "mean", "n": 351}
     table = replicate(
         "heinsfeld",
         right_on(280, "sdae"),
@@ -59,8 +59,8 @@ def test_a_figure_agrees_when_our_interval_holds_it():
         right_on(260, "sdae", scheme="site"),
         right_on(400, "sdae", scheme="site_adapted"),
         severity=[
-            network | {"network": "correlated", "correlation": 0.3, "p_adjusted": 0.001},
-            network | {"network": "anticorrelated", "correlation": 0.0, "p_adjusted": 0.9},
+            network | {"sign": "correlated", "correlation": 0.3, "p_adjusted": 0.001},
+            network | {"sign": "anticorrelated", "correlation": 0.0, "p_adjusted": 0.9},
         ],
     ).loc["cc200"]
     assert table.agrees["sdae", "kfold", "accuracy", ""]

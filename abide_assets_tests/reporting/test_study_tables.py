@@ -46,7 +46,13 @@ def test_linear_models_and_the_network_point_at_the_planted_connections(demo_hom
     pairs = {frozenset((one.first, one.second)) for one in planted}
     first, second = connection_regions(32)
     connections = result(demo_home, "demo", "connections")
-    assert set(connections["model"]) == {"svm_corr", "ridge_corr", "ridge_tangent", "sdae"}
+    assert set(connections["model"]) == {
+        "svm_corr",
+        "ridge_corr",
+        "ridge_tangent",
+        "sdae",
+        "ensemble",
+    }
     for model, rows in connections.groupby("model"):
         top = rows.nlargest(len(pairs) // 2, "importance")["connection"]
         found = sum(frozenset((first[index], second[index])) in pairs for index in top)

@@ -44,7 +44,7 @@ class NumberConfounds(ConfoundColumns):
         A model leans to the mean of its training set, which is low where the held-out mean is
         high. Pooled, that would pull r below zero when there is nothing to find.
         """
-        among, basis = self._basis([only] if only else self.varying, np.unique(rows.subject))
+        among, basis = self.basis([only] if only else self.varying, np.unique(rows.subject))
         rows = rows.take(np.isin(rows.subject, among))
         if not rows.n:
             return None
@@ -72,13 +72,13 @@ class NumberConfounds(ConfoundColumns):
         }
 
     def _share(self, names: list[str], among: np.ndarray) -> float:
-        among, basis = self._basis(names, among)
+        among, basis = self.basis(names, among)
         y, freedom = self.label[among], len(among) - basis.shape[1]
         if freedom < 1 or not np.ptp(y):
             return np.nan
         return min(1.0, float(np.sum(residuals(y, basis) ** 2) / freedom / y.var(ddof=1)))
 
-    def _basis(self, names: list[str], among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def basis(self, names: list[str], among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Those of `among` who can be compared, and a basis of their confounds."""
         key = among.tobytes(), tuple(names)
         if key not in self._bases:
