@@ -15,6 +15,7 @@ from abide_assets.evaluation.columns import (
     with_intervals,
 )
 from abide_assets.evaluation.confounds import ADJUSTED, UNKNOWN, named
+from abide_assets.evaluation.held_out import OUTSIDE
 from abide_assets.evaluation.significance import ALPHA, holm
 from abide_assets.evaluation.yardstick import AUC, Yardstick
 from abide_assets.wording import joined
@@ -24,6 +25,8 @@ _VERDICT = RUN | {"verdict": TEXT, "reason": TEXT, "n": COUNT}
 # With less of the plain lead lost, the evidence is thin, rather than the confounds strong.
 _LEAD_LOST = 0.25
 _LITTLE_OVERLAP = 0.5
+# In fewer subjects, the confounds often explain everything by chance.
+_FEW = 30
 
 
 def verdicts(
@@ -50,7 +53,9 @@ def verdicts(
             table = table.assign(**{corrected: table[column]})
             table.loc[reads_scans, corrected] = holm(padded)[: len(p_values)]
         for row in table.to_dict("records"):
-            if row["model"] in baselines:
+            if scheme == OUTSIDE and (reason := _why_no_test(row, by)):
+                verdict = NO_EVIDENCE
+            elif row["model"] in baselines:
                 verdict, reason = _of_baseline(row, by)
             else:
                 verdict, reason = _of_model(row, models, confounds, _own(effects, row), by)
@@ -77,6 +82,23 @@ def _of_suspects(row: Row, suspects: pd.DataFrame, by: Yardstick) -> tuple[str, 
         f"{worst[by.measure]:.3f}, which is not clearly above chance. List the column under "
         "covariates in the study file, or as the severity if it measures the condition itself."
     )
+
+
+def _why_no_test(row: Row, by: Yardstick) -> str:
+    """A test cohort may be a handful of people, or all of one group. That is not confounding."""
+    if np.isnan(row[by.plain]):
+        return by.why_alike(row)
+    unadjustable = by.too_little_left(row["comparable_share"], row["n"])
+    if (
+        (unadjustable or np.isnan(row["p_value"]))
+        and row["n"] < _FEW
+        and not row["p_plain"] < ALPHA
+    ):
+        return (
+            f"{row['n']} subjects are too few to allow for the confounds. Its plain {by.word} is "
+            f"{row[by.plain]:.3f}, which is not clearly above chance."
+        )
+    return ""
 
 
 def _of_baseline(row: Row, by: Yardstick) -> tuple[str, str]:

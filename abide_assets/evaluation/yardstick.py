@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import isnan
 
+from abide_assets.evaluation.columns import Row
 from abide_assets.evaluation.number.regression import nothing_left
 from abide_assets.evaluation.overlap import too_few_to_compare
 from abide_assets.evaluation.uncertainty import CHANCE
@@ -24,6 +26,25 @@ class Yardstick:
     noun: str
     why_too_little: str
     why_missing: str
+    # From a row of `metrics`, for a test cohort whose subjects are all alike in what is predicted.
+    why_alike: Callable[[Row], str]
+
+
+def _one_group(row: Row) -> str:
+    group, share = (
+        ("controls", "specificity") if isnan(row["sensitivity"]) else ("cases", "sensitivity")
+    )
+    return (
+        f"The cohort has only {group}, so it has no AUC. The model calls {row[share]:.0%} of them "
+        f"{group}, which says nothing of how well it tells the groups apart."
+    )
+
+
+def _one_value(row: Row) -> str:
+    return (
+        "The cohort's targets, or the model's predictions, do not vary, so there is no r. "
+        f"The mean absolute error is {row['mae']:.4g}."
+    )
 
 
 AUC = Yardstick(
@@ -36,6 +57,7 @@ AUC = Yardstick(
     noun="diagnosis",
     why_too_little="Too few of its cases and controls are alike in {} to compare.",
     why_missing="No split or site held out both a case and a control.",
+    why_alike=_one_group,
 )
 CORRELATION = Yardstick(
     measure="r_adjusted",
@@ -47,4 +69,5 @@ CORRELATION = Yardstick(
     noun="target",
     why_too_little="Next to nothing of the target is left to predict, given {}.",
     why_missing="Too few held-out subjects differ in the target to allow for the confounds.",
+    why_alike=_one_value,
 )

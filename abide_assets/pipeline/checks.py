@@ -16,6 +16,7 @@ from dagster import (
 from abide_assets.catalog.learner import NUMBER, TWO_GROUPS
 from abide_assets.errors import InputError
 from abide_assets.results import findings
+from abide_assets.results.contents import TABLES
 from abide_assets.study.study import Study
 
 if TYPE_CHECKING:
@@ -121,6 +122,9 @@ def fault_lines(metadata: Mapping[str, Any]) -> list[str]:
 
 def _run(check: Check, table: "pd.DataFrame", analysis: "Analysis") -> AssetCheckResult:
     faults = check.find(table, analysis)
+    for name, cohort in analysis.further.items():
+        if check.table in TABLES and cohort.has_rows_in(TABLES[check.table]):
+            faults += [f"In {name}: {one}" for one in check.find(cohort.table(check.table), cohort)]
     # Records, since Dagster reads a description as Markdown, and faults quote users' names.
     found = [TableRecord({"fault": f"{fault}."}) for fault in faults[:_FAULTS_LISTED]]
     return AssetCheckResult(

@@ -12,7 +12,7 @@ from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.pipeline.checks import check_specs, run_checks
 from abide_assets.pipeline.previews import table_metadata
 from abide_assets.pipeline.resources import Workspace
-from abide_assets.pipeline.sources import PARTICIPANTS, SCANS, source_paths
+from abide_assets.pipeline.sources import PARTICIPANTS, SCANS
 from abide_assets.pipeline.step import Events, study_asset
 from abide_assets.store.keys import feature_key, pairwise_key
 from abide_assets.study import recipe
@@ -42,7 +42,7 @@ def feature_assets(study: Study) -> Iterator[AssetsDefinition]:
 def _phenotypes(study: Study) -> AssetsDefinition:
     description = "The subjects who pass the cohort's filters: diagnosis, site, age, sex, motion."
     checks = check_specs(study, "phenotypes")
-    sources = [(PARTICIPANTS,)] if source_paths(study) else []
+    sources = [(PARTICIPANTS,)] if study.cohort.own_table else []
     settings = recipe.settings(study, "cohort")
 
     @study_asset(
@@ -70,7 +70,7 @@ def _feature(study: Study, parcellation: str, kind: str) -> AssetsDefinition:
         settings = [key(kind, study.topology)]
     else:
         # Observed scans cover who is in the study, so a changed label leaves the features alone.
-        sources = [(parcellation, SCANS) if source_paths(study) else ("phenotypes",)]
+        sources = [(parcellation, SCANS) if study.cohort.own_table else ("phenotypes",)]
         chosen = recipe.settings(study, "cohort", "parcellations")
         settings = [chosen["cohort"], chosen["parcellations"][parcellation]]
     content = view.words if view else "standardized signals, region by region"

@@ -36,14 +36,19 @@ from abide_assets.study.study import Study
 if TYPE_CHECKING:
     from abide_assets.preparation.inputs import StudyInputs
 
-PARTICIPANTS, SCANS = "participants", "scans"
+PARTICIPANTS, SCANS, COHORTS = "participants", "scans", "cohorts"
 
 
 def source_paths(study: Study) -> list[tuple[str, ...]]:
     """None for a published cohort, whose files do not change."""
-    if not study.cohort.own_table:
-        return []
-    return [(PARTICIPANTS,), *((name, SCANS) for name in study.parcellations)]
+    own = [(PARTICIPANTS,), *((name, SCANS) for name in study.parcellations)]
+    return [*(own if study.cohort.own_table else []), *cohort_paths(study)]
+
+
+def cohort_paths(study: Study) -> list[tuple[str, ...]]:
+    """One source for all the files of a further cohort."""
+    watched = (name for name, one in study.cohorts.items() if one.cohort.own_table or one.measures)
+    return [(COHORTS, name, "files") for name in watched]
 
 
 def source_assets(study: Study) -> list[AssetsDefinition]:
@@ -95,6 +100,8 @@ def file_sensor(study: Study, home: Home) -> SensorDefinition:
 
 def _source(study: Study, path: tuple[str, ...]) -> AssetsDefinition:
     what = "participant table" if path == (PARTICIPANTS,) else f"{path[0]} scans"
+    if path in cohort_paths(study):
+        what = f"files of the cohort {path[1]}"
     data = "Simulated data. " if study.simulated else ""
 
     spec = AssetSpec(
@@ -124,6 +131,8 @@ def _version(inputs: "StudyInputs", path: tuple[str, ...]) -> str:
     """Of the contents as the study reads them, wherever and whenever the files were written."""
     from abide_assets.store.fingerprint import file_fingerprint
 
+    if path in cohort_paths(inputs.study):
+        return digest(inputs.further[path[1]].key)
     if path == (PARTICIPANTS,):
         tables = vars(inputs.phenotypes).values()
         return digest([table.to_json(double_precision=15) for table in tables])
@@ -138,12 +147,18 @@ def _stamp(study: Study, home: Home) -> str:
     from abide_assets.cohort.scans.stacks.members import on_disk
     from abide_assets.preparation.inputs import StudyInputs
 
-    files = [study.cohort.form().table]
+    files = []
     try:
-        for name, found in StudyInputs(study, home).located.items():
-            files += found.atlas_files
-            for runs in found.files.values():
-                files += [*map(on_disk, runs), *companion_files(runs, study.parcellations[name])]
+        for inputs in StudyInputs(study, home).pool.members.values():
+            files += [file for found in inputs.measures.values() for file in found.files]
+            if not inputs.study.cohort.own_table:
+                continue
+            files.append(inputs.study.cohort.own_table)
+            for name, found in inputs.located.items():
+                files += found.atlas_files
+                settings = inputs.study.parcellations[name]
+                for runs in found.files.values():
+                    files += [*map(on_disk, runs), *companion_files(runs, settings)]
         return digest([(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
     except (AbideError, OSError) as error:
         return digest(str(error))

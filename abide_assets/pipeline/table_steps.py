@@ -44,7 +44,7 @@ class _Step:
 
     @cached_property
     def content(self) -> pd.DataFrame:
-        return self.analysis.table(self.table.name)
+        return self.analysis.stored_table(self.table.name)
 
     @property
     def path(self) -> Path:
@@ -59,7 +59,7 @@ class _Step:
         return {}
 
     def result(self, page: dict[str, Any]) -> MaterializeResult:
-        checked = run_checks(self.table.name, self.content, self.analysis)
+        checked = run_checks(self.table.name, self.analysis.table(self.table.name), self.analysis)
         if self.table.reads_fits:
             return result_of_fits(self.analysis, page, check_results=checked)
         return MaterializeResult(metadata=page, check_results=checked)

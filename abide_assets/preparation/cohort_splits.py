@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 from abide_assets.evaluation.splits import Split, hold_out
 from abide_assets.preparation.partitions import Partition, plan_partitions
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
     from abide_assets.preparation.inputs import StudyInputs
     from abide_assets.preparation.pool import Pool
 
-_LOPSIDED = 0.8
+# As with 80% of cases against 50%.
+_LOPSIDED = 0.3
 
 
 def with_further_cohorts(own: dict[str, Split], pool: Pool) -> dict[str, Split]:
@@ -53,17 +55,17 @@ def _outside(partition: Partition, pool: Pool) -> Split:
 
 
 def cohort_warnings(inputs: StudyInputs) -> list[str]:
-    """Which test cohorts cannot be scored, and which training cohorts are nearly one group."""
+    """Test cohorts that cannot be scored, and training cohorts that differ in the target."""
     splits, target = inputs.splits.values(), inputs.study.target
     warnings = [f"Split {s.name} is skipped: {s.skipped}" for s in splits if s.cohort and s.skipped]
-    trainers = inputs.pool.subjects[inputs.pool.may_train]
-    trainers = trainers.assign(stratum=target.strata(target.values(trainers)))
-    usual = trainers["stratum"][: len(inputs.subjects)].value_counts(normalize=True)
-    for name, strata in trainers[len(inputs.subjects) :].groupby("cohort")["stratum"]:
-        shares = strata.value_counts(normalize=True)
-        if shares.max() > max(_LOPSIDED, usual.get(shares.idxmax(), 0) + 1 - _LOPSIDED):
+    own = target.values(inputs.subjects)
+    for name, cohort in inputs.further.items():
+        theirs = target.values(cohort.subjects)
+        # Of the pairs with one subject from each: the share where theirs is higher, less lower.
+        higher = 2 * mannwhitneyu(theirs, own).statistic / len(theirs) / len(own) - 1
+        if cohort.trains and abs(higher) > _LOPSIDED:
             warnings.append(
-                f"{shares.max():.0%} of {name} are {target.stratum_names[int(shares.idxmax())]}, "
-                "so models may learn to recognize its scanner or its pipeline instead"
+                f"{name} ({target.describe(theirs)}) is unlike the study's own cohort "
+                f"({target.describe(own)}), so models may learn its scanner or its pipeline instead"
             )
     return warnings

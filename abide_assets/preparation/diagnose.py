@@ -20,13 +20,16 @@ from abide_assets.cohort.scans.scan import Scan
 from abide_assets.cohort.tables.roster import open_table
 from abide_assets.errors import AbideError, InputError
 from abide_assets.evaluation.confounds import confound_notes
+from abide_assets.preparation.further_inputs import FurtherInputs
 from abide_assets.preparation.inputs import StudyInputs
 from abide_assets.preparation.memory import GIB, memory_limit, require_enough_memory
 from abide_assets.preparation.partitions import plan_partitions
-from abide_assets.preparation.splitting import require_enough_subjects
+from abide_assets.preparation.unlike_scans import unlike_reasons
 from abide_assets.store.home import Home
+from abide_assets.study.further_cohort import in_its_tables
 from abide_assets.study.load import load_study
 from abide_assets.views.reading import describe_files, problems_of, try_scans
+from abide_assets.wording import counted
 from abide_assets.workers.spread import Progress, no_progress
 
 
@@ -65,9 +68,41 @@ def diagnose(reference: str | Path, home: Home, progress: Progress = no_progress
         for name, found in located.items():
             with findings.trying():
                 _check_scans(inputs, name, found, findings)
+        # Their regions and scans are judged by the study's own.
+        for further in () if findings.problems else inputs.further.values():
+            _check_files(further, findings)
         if not findings.problems:
             _check_cohort(inputs, findings)
+            for further in inputs.further.values():
+                _check_further(further, findings)
     return findings
+
+
+def _check_files(cohort: FurtherInputs, findings: Findings) -> None:
+    own = Findings()
+    table = _check_table(cohort, own)
+    for name, found in (_locate(cohort, table, own) if len(table) else {}).items():
+        with own.trying():
+            unlike_reasons(cohort.feature_store(name, found), cohort.main.stores[name])
+    if not own.problems:
+        with own.trying():
+            _ = cohort.measures
+    findings.problems += [in_its_tables(cohort.name, line) for line in own.problems]
+    findings.warnings += [in_its_tables(cohort.name, line) for line in own.warnings]
+
+
+def _check_further(cohort: FurtherInputs, findings: Findings) -> None:
+    _ = cohort.known  # Its covariates and measures must go with the study's.
+    own, subjects, target = Findings(), cohort.subjects, cohort.study.target
+    _check_quality(cohort, own)
+    if not cohort.trains:
+        own.warnings += confound_notes(cohort.confounds)
+    findings.warnings += [in_its_tables(cohort.name, line) for line in own.warnings]
+    findings.summary.append(
+        f"{'Training' if cohort.trains else 'Test'} cohort {cohort.name}: "
+        f"{counted(len(subjects), 'subject')} ({target.describe(target.values(subjects))}). "
+        + " ".join(cohort.notes)
+    )
 
 
 def _check_table(inputs: StudyInputs, findings: Findings) -> pd.DataFrame:
@@ -76,9 +111,10 @@ def _check_table(inputs: StudyInputs, findings: Findings) -> pd.DataFrame:
     with findings.trying():
         phenotypes = load_phenotypes(cohort, inputs.home.downloads)
         with findings.trying():
-            plan_partitions(inputs.study)
+            if not isinstance(inputs, FurtherInputs):
+                plan_partitions(inputs.study)
         with findings.trying():
-            require_enough_subjects(inputs.study, phenotypes.table)
+            inputs.require_enough(phenotypes.table)
         for reason, subjects in phenotypes.exclusions.groupby("reason")["subject"]:
             findings.warnings.append(f"Left out, {reason}: {listing(subjects, 6)}.")
         return phenotypes.table
@@ -171,8 +207,8 @@ def _faulty_scans(inputs: StudyInputs, name: str, found: Located) -> Iterator[Pr
             yield file, str(error)
 
 
-def _check_cohort(inputs: StudyInputs, findings: Findings) -> None:
-    subjects, quality = inputs.subjects, inputs.quality
+def _check_quality(inputs: StudyInputs, findings: Findings) -> None:
+    quality = inputs.quality
     for scan in quality.dropna(subset="reason").itertuples():
         findings.warnings.append(
             f"Left out of {scan.parcellation}, {scan.reason}: {scan.subject!r}."
@@ -184,7 +220,11 @@ def _check_cohort(inputs: StudyInputs, findings: Findings) -> None:
         findings.warnings.append(
             f"Probably one person, so kept on one side of every split: {listing(pairs, 6)}."
         )
-    splits = inputs.splits.values()
+
+
+def _check_cohort(inputs: StudyInputs, findings: Findings) -> None:
+    _check_quality(inputs, findings)
+    subjects, splits = inputs.subjects, inputs.splits.values()
     findings.warnings += [f"{warning}." for warning in inputs.split_warnings]
     findings.warnings += confound_notes(inputs.confounds)
     study = inputs.study

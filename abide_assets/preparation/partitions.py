@@ -52,6 +52,11 @@ def plan_partitions(study: Study) -> list[Partition]:
                 f"({', '.join(planned)}), so the model would never be tested. "
                 "Change `schemes` or [validation]."
             )
+    if all(set(m.parameters.schemes) & planned.keys() == {OUTSIDE} for m in study.classifiers):
+        raise StudyError(
+            "No model is validated in the study's own cohort, which chooses the one that is judged "
+            'on a test cohort. Add "kfold" to the `schemes` of one.'
+        )
     return [*partitions, Partition(FINAL, FINAL)]
 
 

@@ -1,7 +1,7 @@
 """The results table that ends a command-line run."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 from rich import box
@@ -10,12 +10,16 @@ from rich.table import Column, Table
 
 from abide_assets.evaluation.confounds import confound_notes
 from abide_assets.evaluation.targets import Target
-from abide_assets.results.leaderboard import best_of, ranked
+from abide_assets.results.analysis import rows_of
+from abide_assets.results.leaderboard import best_of, in_order_of, ranked
 from abide_assets.results.schemes import SCHEME_TITLES
 from abide_assets.store.home import Home
+from abide_assets.study.further_cohort import MAIN
 from abide_assets.study.load import BUILT_IN
 from abide_assets.study.study import Study
-from abide_assets.wording import joined
+from abide_assets.wording import counted, joined
+
+_READ = ("metrics", "verdicts", "confounds", "same_person")
 
 
 def print_results(
@@ -23,12 +27,16 @@ def print_results(
 ) -> None:
     """`reference` is the study as the user named it."""
     folder = home.results(study.name)
-    metrics, verdicts, confounds = (
-        pd.read_parquet(folder / f"{name}.parquet") for name in ("metrics", "verdicts", "confounds")
-    )
-    metrics = ranked(study, metrics[metrics["complete"]], verdicts)
+    stored = {name: pd.read_parquet(folder / f"{name}.parquet") for name in _READ}
+    own = {name: rows_of(table, MAIN) for name, table in stored.items()}
+    metrics, confounds = _ranking(study, own), own["confounds"]
     console = Console(markup=False, highlight=False, emoji=False)
     data = " (simulated data)" if study.simulated else ""
+    for name in study.test_cohorts:
+        theirs = _ranking(study, {key: rows_of(table, name) for key, table in stored.items()})
+        _print_test_cohort(
+            console, study, name, in_order_of(metrics, theirs), stored["same_person"]
+        )
     if len(metrics):
         best = best_of(metrics)
         console.print(f"\nVerdict{data}: {best['verdict']}", style="bold")
@@ -59,6 +67,33 @@ def print_results(
             console.print(f"{name}: {place}")
     ui = ["abide", "ui"] if reference in BUILT_IN else ["abide", "ui", reference]
     console.print(f"Dagster and MLflow: {shlex.join(ui)}")
+
+
+def _ranking(study: Study, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    metrics = tables["metrics"]
+    return ranked(study, metrics[metrics["complete"]], tables["verdicts"])
+
+
+def _print_test_cohort(
+    console: Console, study: Study, name: str, ranking: pd.DataFrame, pairs: pd.DataFrame
+) -> None:
+    data = " (simulated data)" if study.simulated else ""
+    if ranking.empty:
+        console.print(f"\nNo model has scored the outside cohort {name}.", style="bold")
+        return
+    best = best_of(ranking)
+    console.print(f"\nVerdict on the outside cohort {name}{data}: {best['verdict']}", style="bold")
+    called = (
+        f" It calls {best['called_cases']:.0%} of them cases." if "called_cases" in best else ""
+    )
+    console.print(
+        f"{best['parcellation']}/{best['model']}, on {counted(best['n'], 'subject')}.{called} "
+        f"{best['reason']}"
+    )
+    shared = pairs[(pairs["cohort"] == name) & (pairs["other_cohort"] != name)]["subject"].nunique()
+    if shared:
+        console.print(f"Also in a training cohort, and left out of this training: {shared:,}.")
+    console.print(_table(ranking, study.target))
 
 
 def _table(metrics: pd.DataFrame, target: Target) -> Table:

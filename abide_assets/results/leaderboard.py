@@ -8,6 +8,7 @@ from abide_assets.catalog import EVERY_PARCELLATION
 from abide_assets.catalog.model import MODEL_KEYS
 from abide_assets.evaluation.held_out import ADAPTED
 from abide_assets.results.analysis import Analysis
+from abide_assets.results.by_cohort import CohortAnalysis
 from abide_assets.results.contents import tables_of
 from abide_assets.results.schemes import SCHEME_NAMES
 from abide_assets.study.study import Study
@@ -47,6 +48,24 @@ def ranked(study: Study, metrics: pd.DataFrame, verdicts: pd.DataFrame) -> pd.Da
         ascending=[True, False, False, False],
         ignore_index=True,
     )
+
+
+def in_order_of(own: pd.DataFrame, ranking: pd.DataFrame) -> pd.DataFrame:
+    """A test cohort's `ranking` in the order of the study's `own`, so that it chooses no model."""
+    keys = ["parcellation", "model"]
+    place = own[keys].drop_duplicates().assign(place=lambda table: range(len(table)))
+    table = ranking.merge(place, on=keys, how="left")
+    table = table.sort_values(["imaging", "place", *keys], ascending=[False, True, True, True])
+    return table.drop(columns="place").reset_index(drop=True)
+
+
+def every_ranking(analysis: Analysis) -> pd.DataFrame:
+    """The test cohorts' rows and then the study's own, with `cohort` if there are any of those."""
+    if not analysis.outside:
+        return Leaderboard(analysis).metrics
+    cohorts = (one for one in (*analysis.outside.values(), analysis) if one.fit_records.finished)
+    tables = [Leaderboard(one).metrics.assign(cohort=one.cohort) for one in cohorts]
+    return pd.concat(tables, ignore_index=True)
 
 
 def best_of(ranking: pd.DataFrame) -> pd.Series:
@@ -101,7 +120,10 @@ class Leaderboard:
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
-        return ranked(self.study, self.table("metrics"), self.analysis.table("verdicts"))
+        ranking = ranked(self.study, self.table("metrics"), self.analysis.table("verdicts"))
+        if not isinstance(self.analysis, CohortAnalysis):
+            return ranking
+        return in_order_of(Leaderboard(self.analysis.whole).metrics, ranking)
 
     @cached_property
     def best(self) -> pd.Series:

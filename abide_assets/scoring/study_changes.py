@@ -24,6 +24,11 @@ def cohort_settings(study: Study, model: StudyModel) -> dict[str, Any]:
     """What decides whom a model is trained on and how their scans are read, but for paths."""
     sections: dict[str, Section] = {"cohort": study.cohort, "quality": study.quality}
     sections |= {f"parcellations.{name}": study.parcellations[name] for name in model.parcellations}
+    for name, further in study.cohorts.items():
+        if further.trains:
+            sections[f"cohorts.{name}.cohort"] = further.cohort
+            own = further.parcellations.items()
+            sections |= {f"cohorts.{name}.parcellations.{key}": part for key, part in own}
     return flat(
         {name: part.model_dump(mode="json", exclude=_PATHS) for name, part in sections.items()}
     )
@@ -41,6 +46,9 @@ def cohort_changes(study: Study, model: StudyModel, about: Mapping[str, Any]) ->
                 changes.append(f"`{setting}` has changed, but scans are read as in training")
                 then.pop(setting, None)
     changes += _differences(then, {name: now.get(name) for name in then})
+    for name, further in study.cohorts.items():
+        if further.trains and f"cohorts.{name}.cohort.source" not in then:
+            changes.append(f"it was not trained on the cohort {name}")
     if (table := about.get("table")) and table_fingerprint(study) not in (None, table):
         changes.append(
             "the participant table has changed; `abide run` fits it again if the change affects it"

@@ -115,12 +115,22 @@ def flat(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def in_effect(flat_settings: Mapping[str, Any]) -> dict[str, Any]:
     """Less the defaults for other sources' scans, which say nothing of this study's."""
-    source = source_of(flat_settings)
-    unused = tuple(
-        f".{key}" for key in SOURCE_KEYS if source and key not in source.parcellation_keys
-    )
+    places = [
+        name.removesuffix("cohort.source")
+        for name in flat_settings
+        if name.endswith("cohort.source")
+    ]
+    unused = {
+        (f"{place}parcellations.", f".{key}")
+        for place in places
+        if (source := source_of({"cohort.source": flat_settings[f"{place}cohort.source"]}))
+        for key in SOURCE_KEYS
+        if key not in source.parcellation_keys
+    }
     return {
         name: value
         for name, value in flat_settings.items()
-        if not (name.startswith("parcellations.") and name.endswith(unused) and value)
+        if not (
+            value and any(name.startswith(start) and name.endswith(end) for start, end in unused)
+        )
     }

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from abide_assets.preparation.inputs import StudyInputs
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.leaderboard import Leaderboard
 from abide_assets.tracking.addresses import DAGSTER
@@ -129,7 +130,8 @@ class Tracker:
     def _log(self, run: TrackedRun, earlier: list["Run"], dagster_run: str | None) -> "Run":
         from mlflow.entities import Metric, Param
 
-        same_model = {name: run.parameters[name] for name in ("model", "parcellation", "scheme")}
+        same = ("model", "parcellation", "scheme", "test_cohort")
+        same_model = {name: run.parameters[name] for name in same if name in run.parameters}
         before = [one for one in earlier if same_model.items() <= one.data.params.items()]
         name = run.name
         if before:
@@ -145,7 +147,7 @@ class Tracker:
             params=[Param(*parameter) for parameter in run.parameters.items()],
             synchronous=True,
         )
-        self._client.log_inputs(run_id, [self._cohort])
+        self._client.log_inputs(run_id, self._datasets(run))
         self._client.set_terminated(run_id)
         return created
 
@@ -158,19 +160,29 @@ class Tracker:
         self._history.set_tags(logged, run.tags)
         self._history.set_note(logged, "\n\n".join([run.verdict, link_row(links), run.description]))
 
-    @cached_property
-    def _cohort(self) -> "DatasetInput":
+    def _datasets(self, run: TrackedRun) -> list["DatasetInput"]:
+        inputs, tested = self.analysis.inputs, run.parameters.get("test_cohort")
+        found = [self._dataset(inputs, "cohort", "training" if tested else "cross-validation")]
+        for name, one in inputs.further.items():
+            if one.trains or name == tested:
+                found.append(
+                    self._dataset(one, f"cohort {name}", "training" if one.trains else "test")
+                )
+        return found
+
+    @staticmethod
+    def _dataset(inputs: StudyInputs, name: str, use: str) -> "DatasetInput":
         """Sizes and a fingerprint. It names nobody."""
         from mlflow.entities import Dataset, DatasetInput, InputTag
 
-        study, inputs = self.analysis.study, self.analysis.inputs
+        study = inputs.study
         labels, sites = study.target.values(inputs.subjects), inputs.subjects["site"]
         sizes = {"num_rows": len(labels), **study.target.counts(labels), "sites": sites.nunique()}
         dataset = Dataset(
-            f"{study.name} cohort",
+            f"{study.name} {name}",
             inputs.key[:8],
             source_type="local",
             source=json.dumps({"uri": study.cohort.title}),
             profile=json.dumps(sizes),
         )
-        return DatasetInput(dataset, [InputTag("mlflow.data.context", "cross-validation")])
+        return DatasetInput(dataset, [InputTag("mlflow.data.context", use)])

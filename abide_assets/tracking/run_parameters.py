@@ -22,18 +22,26 @@ _LONGEST_VALUE = 500
 _DERIVED = ("cohort_fingerprint", "recipe", "data.", "chosen.")
 
 
-def run_parameters(analysis: Analysis, model: StudyModel, scheme: str) -> dict[str, str]:
+def run_parameters(
+    analysis: Analysis, model: StudyModel, scheme: str, tested: str | None = None
+) -> dict[str, str]:
+    """`tested` is the test cohort that the run is of. No other has a part in it."""
     study, inputs, plan = analysis.study, analysis.inputs, Plan(analysis.inputs, model)
     fitted = "site" if scheme == ADAPTED else scheme
     notes = [
         record.notes
-        for fit, record in analysis.fit_records.finished
+        for fit, record in (analysis.outside[tested] if tested else analysis).fit_records.finished
         if fit.model == model and fit.split.scheme == fitted
     ]
     pretraining = study.pretraining[model.parcellation] if model.pretrained else None
     subjects = inputs.subjects
     known = [*inputs.phenotypes.table, *inputs.phenotypes.likely_confounds]
     sizes = study.target.counts(study.target.values(subjects)) or {"n": len(subjects)}
+    further = {name: one for name, one in inputs.further.items() if one.trains or name == tested}
+    settings = recipe.settings(
+        study, *recipe.COHORT, *(["topology"] if model.reads_topology else [])
+    )
+    settings["cohorts"] = {name: settings["cohorts"][name] for name in further}
     parameters = {
         "model": model.name,
         "parcellation": model.parcellation,
@@ -50,7 +58,9 @@ def run_parameters(analysis: Analysis, model: StudyModel, scheme: str) -> dict[s
         "settings": notes[0]["settings"],
         "autoencoders": dict(pretraining.settings) if pretraining else {},
         "validation": {key: getattr(study.validation, key) for key in _VALIDATION.get(scheme, ())},
-        **recipe.settings(study, *recipe.COHORT, *(["topology"] if model.reads_topology else [])),
+        **settings,
+        **({"test_cohort": tested} if tested else {}),
+        **{f"data.cohorts.{name}": one.key[:8] for name, one in further.items()},
         **({"own_code": plan.recipe.own_code[:8]} if plan.recipe.own_code else {}),
         "version": library_versions(*_LIBRARIES, *(["torch"] if model.uses_torch else [])),
         "recipe": plan.key[:8],
@@ -74,6 +84,8 @@ def describe_change(before: Mapping[str, str], after: Mapping[str, str]) -> str:
     # Other people bring other labels, phenotypes and scans with them.
     parts = ["subjects"] if "data.subjects" in changed else ["labels", "phenotypes", "scans"]
     words += [f"{part} changed" for part in parts if f"data.{part}" in changed]
+    cohorts = [name for name in changed if name.startswith("data.cohorts.")]
+    words += [f"{name.rpartition('.')[2]} changed" for name in cohorts]
     return shorten(", ".join(words), 60, placeholder="...")
 
 

@@ -41,6 +41,11 @@ class TrackedRun:
 
 def tracked_runs(analysis: Analysis) -> Iterator[TrackedRun]:
     """In the report's order."""
+    for cohort in (*analysis.outside.values(), analysis):
+        yield from _runs_on(cohort, analysis)
+
+
+def _runs_on(analysis: Analysis, whole: Analysis) -> Iterator[TrackedRun]:
     if not analysis.fit_records.coverage["complete"].any():
         return
     study, metrics = analysis.study, Leaderboard(analysis).metrics
@@ -49,9 +54,12 @@ def tracked_runs(analysis: Analysis) -> Iterator[TrackedRun]:
     curves = {}
     if "loss_curves" in tables_of(study):
         curves = dict(iter(analysis.table("loss_curves").groupby(MODEL_KEYS)))
-    data = " (simulated)" if study.simulated else ""
+    data = " (simulated)" if whole.study.simulated else ""
+    tested = {} if analysis is whole else {"cohort": analysis.cohort}
     # MLflow draws a chart and a row for each, so the other intervals stay in the `metrics` table.
     measures = [*with_intervals(study.target.measure), *study.target.tracked, "n", "seconds"]
+    if tested:
+        measures.append("called_cases")
 
     metrics = metrics[metrics["complete"]]
     for row in metrics.assign(rank=metrics.groupby("scheme").cumcount() + 1).to_dict("records"):
@@ -68,13 +76,13 @@ def tracked_runs(analysis: Analysis) -> Iterator[TrackedRun]:
             if (losses := curves.get((model.parcellation, name, scheme))) is not None:
                 points += _mean_losses(losses, "loss" if name == model.name else AUTOENCODERS)
         yield TrackedRun(
-            f"{model.name} {model.parcellation} {scheme}{data}",
+            f"{model.name} {model.parcellation} {'-'.join([scheme, *tested.values()])}{data}",
             verdict_line(row["verdict"], row["reason"]),
             f"{model.description} {_describe_steps(list(splits['split']))}",
-            run_parameters(analysis, model, scheme),
+            run_parameters(whole, model, scheme, *tested.values()),
             points,
             # MLflow sorts tags as text.
-            {"verdict": row["verdict"], "rank": f"{row['rank']:03d}"},
+            {"verdict": row["verdict"], "rank": f"{row['rank']:03d}", **tested},
             [(*model.key, split) for split in splits["split"]],
         )
 
