@@ -63,7 +63,7 @@ def reduced_fits(plan: Plan, share: float) -> list[Fit]:
     for split in first_folds(plan):
         seed = derive_seed(plan.inputs.study.seed, split.name, "learning curve")
         order = np.random.default_rng(seed).permutation(split.train)
-        strata = plan.inputs.study.target.strata(plan.labels)[order]
+        strata = plan.inputs.study.target.strata(plan.labels[plan.inputs.pool.may_train])[order]
         classes = [order[strata == stratum] for stratum in np.unique(strata)]
         kept = np.sort(np.concatenate([rows[: round(share * len(rows))] for rows in classes]))
         name = f"{split.name}@{share:g}"

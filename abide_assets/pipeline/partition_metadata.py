@@ -25,7 +25,9 @@ def partition_metadata(
         status = "fitted" if name in fresh else "already finished"
         metadata[name] = {"status": status, **_fit_metadata(fit, record.notes)}
         if "score" in record.arrays:
-            held_out.append(held_out_scores(plan.inputs, fit, record, fit.split.scheme))
+            # Each test cohort stands by itself.
+            scheme = name if fit.split.cohort else fit.split.scheme
+            held_out.append(held_out_scores(plan.inputs, fit, record, scheme))
     if held_out:
         scores = pd.concat(held_out, ignore_index=True)
         target, timed = (
