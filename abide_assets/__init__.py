@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from abide_assets.models.cpm import CPMClassifier as CPMClassifier
     from abide_assets.models.cpm import CPMRegressor as CPMRegressor
     from abide_assets.models.ensemble import Ensemble as Ensemble
+    from abide_assets.models.ensemble import EnsembleRegressor as EnsembleRegressor
     from abide_assets.models.forest import Forest as Forest
     from abide_assets.models.networks.autoencoders import StackedAutoencoders as StackedAutoencoders
     from abide_assets.models.networks.branches import BranchNetwork as BranchNetwork

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from abide_assets.catalog import FITTED_VIEWS, LEARNERS
+from abide_assets.catalog.learners.ensemble import ENSEMBLE
 from abide_assets.errors import StoreError, TrainingError
 from abide_assets.store.entry import Entry, write_entry
 from abide_assets.store.estimators import UndeclaredClass, flatten, restore
@@ -30,6 +31,8 @@ _CLASSES = (
 KINDS = {path.partition(":")[2]: path for path in _CLASSES}
 # Earlier releases stored an estimator of features inside a wrapper of this name.
 KINDS["OnFeatures"] = f"{__name__}:_unwrapped"
+# They also stored a setting that the ensemble no longer has.
+KINDS["Ensemble"] = f"{__name__}:_ensemble"
 
 
 def save_model(path: Path, key: str, estimator: Any, about: Mapping[str, Any]) -> str:
@@ -75,3 +78,7 @@ def require_storable(model: Any, score: Callable[[Any], np.ndarray] | None = Non
 
 def _unwrapped(estimator: Any, learner: str, views: tuple[str, ...]) -> Any:
     return estimator
+
+
+def _ensemble(max_tangent_regions: int | None = None, **settings: Any) -> Any:
+    return resolve_name(ENSEMBLE.estimator)(**settings)

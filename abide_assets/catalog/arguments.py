@@ -26,6 +26,8 @@ class Subjects(Protocol):
 
     def view(self, kind: str, parcellation: str | None = None) -> Parts: ...
 
+    def embedded(self, feature: str, parcellation: str) -> Any: ...
+
 
 def as_vectors(sample: Subjects, views: tuple[str, ...]) -> Arguments:
     import numpy as np

@@ -39,6 +39,8 @@ class Learner:
 
     # None for a learner that is handed kernels.
     arguments: Callable[[Subjects, tuple[str, ...]], Arguments] | None = as_vectors
+    # A feature that it makes of its view. A study stores it, and its Gram matrix, for every fit.
+    embedding: str | None = None
     # Which of age, sex and motion it reads.
     covariates: tuple[str, ...] = ()
     # If so, it reads all of a study's measures unless told otherwise. Its `arguments` take them

@@ -63,7 +63,8 @@ class Model:
     def stored_views(self) -> tuple[str, ...]:
         """The label-free features and kernels that it reads."""
         unstored = {*FITTED_VIEWS, *TENSOR_VIEWS}
-        return tuple(feature_of(view) if view in unstored else view for view in self.views)
+        views = (feature_of(view) if view in unstored else view for view in self.views)
+        return (*views, *filter(None, [self.learner.embedding]))
 
     @property
     def has_pattern(self) -> bool:

@@ -3,22 +3,39 @@
 import numpy as np
 from scipy.linalg.lapack import spotrf, spotri
 
-from abide_assets.features.tangent import map_symmetric, shrink
+from abide_assets.features.connectivity import (
+    connection_regions,
+    region_count,
+    to_matrices,
+    without_mean_signal,
+)
+from abide_assets.features.tangent import BATCH, shrink
 
-SHRINKAGES = (0.8, 0.95)
+SHRINKAGE = 0.89
+# Fewer regions are a chosen circuit, not a brain: what they share is signal, and is kept.
+WHOLE_BRAIN_REGIONS = 10
 
 
-def precision_vectors(X: np.ndarray) -> np.ndarray:
-    """Each subject's inverse, summed over `SHRINKAGES` and laid out as by `map_symmetric`.
+def is_whole_brain(connections: int) -> bool:
+    return region_count(connections) >= WHOLE_BRAIN_REGIONS
 
-    A logarithm is an integral of such inverses, and damps the dominant networks in the same
-    way, but a Cholesky inverse costs a third as much.
+
+def precision_connections(X: np.ndarray) -> np.ndarray:
+    """Each subject's inverse, in float32. Both it and `X` are (subjects, connections).
+
+    The regions' mean signal is regressed out first, so that it matters little whether a pipeline
+    has removed the global signal.
     """
-
-    def precision(matrix: np.ndarray) -> np.ndarray:
-        return np.sum([shrunk_inverse(matrix, shrinkage) for shrinkage in SHRINKAGES], axis=0)
-
-    return map_symmetric(precision, X)
+    regions = region_count(X.shape[1])
+    rows, columns = connection_regions(regions)
+    positions, whole_brain = rows * regions + columns, is_whole_brain(X.shape[1])
+    inverses = np.empty(X.shape, dtype=np.float32)
+    for start in range(0, len(X), BATCH):
+        matrices = to_matrices(X[start : start + BATCH].astype(np.float32))
+        for subject, matrix in enumerate(matrices, start):
+            cleaned = without_mean_signal(matrix) if whole_brain else matrix
+            inverses[subject] = shrunk_inverse(cleaned, SHRINKAGE).take(positions)
+    return inverses
 
 
 def shrunk_inverse(matrix: np.ndarray, shrinkage: float) -> np.ndarray:

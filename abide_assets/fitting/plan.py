@@ -76,6 +76,8 @@ class Plan:
         altered = {*FITTED_VIEWS, *(connectivity_of(model.views) if model.corrected else ())}
         on_kernels = model.learner.takes_kernels
         self._pairwise = [view for view in model.views if on_kernels and view not in altered]
+        if model.learner.embedding and not model.corrected:
+            self._pairwise.append(model.learner.embedding)
         self.recipe = recipe_of(inputs.study, model)
         regions = [inputs.features[name].regions for name in model.parcellations]
         columns = [list(inputs.measures[name].values) for name in model.measures]

@@ -179,7 +179,7 @@ def fit_ridge(
     A float32 kernel is decomposed in float32, in half the time and memory.
     """
     count, size = labelings.shape
-    blocks = list(_groups_by_size(np.arange(size) if groups is None else groups))
+    blocks = list(groups_by_size(np.arange(size) if groups is None else groups))
     means, weight = kernel.mean(axis=0, dtype=np.float64), _inverse_variance(kernel)
     values, vectors = _centred_spectrum(kernel, means, weight)
 
@@ -219,7 +219,7 @@ def fit_ridge(
     )
 
 
-def _groups_by_size(groups: np.ndarray) -> Iterator[np.ndarray]:
+def groups_by_size(groups: np.ndarray) -> Iterator[np.ndarray]:
     """(groups, size) positions of groups' members, some groups of one size at a time."""
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     if len(sizes) < 2:

@@ -50,13 +50,14 @@ class Recipe:
     @property
     def view_versions(self) -> dict[str, int]:
         """Today's version of each view, and of all that they are made from."""
-        return {view.name: view.version for view in lineage(self.views)}
+        views = (*self.views, *filter(None, [LEARNERS[self.learner].embedding]))
+        return {view.name: view.version for view in lineage(views)}
 
     @property
     def fitting_versions(self) -> dict[str, int]:
         """Raising one of these redoes fits. A stored model still gives the scores that it gave."""
         versions = {learner.name: learner.version for learner in self._learners}
-        if LEARNERS[self.learner].takes_kernels:
+        if LEARNERS[self.learner].takes_kernels or LEARNERS[self.learner].embedding:
             versions["Gram matrices"] = GRAM_VERSION
         return versions | {"every fit": FIT_VERSION}
 

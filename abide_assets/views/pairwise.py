@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from abide_assets.catalog import DIAGRAM_KERNELS
+from abide_assets.features.gram import gram
 from abide_assets.store.feature_parts import Part
 
 if TYPE_CHECKING:
     from abide_assets.features.kernels.families import KernelFamily
 
-_COLUMNS_AT_ONCE = 2048
 _SUBJECTS_PER_TILE = 2048
 
 # The rows and columns of a part of a matrix.
@@ -42,15 +42,3 @@ def pairwise(view: str, part: Part, layer: int, others: np.ndarray | None = None
             list(part), None if others is None else list(others), layer=layer
         )
     return gram(np.asarray(part), others)
-
-
-def gram(vectors: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
-    """Inner products in float64, since centring a kernel subtracts nearly equal numbers."""
-    products = np.zeros((len(vectors), len(vectors if others is None else others)))
-    for start in range(0, vectors.shape[1], _COLUMNS_AT_ONCE):
-        columns = slice(start, start + _COLUMNS_AT_ONCE)
-        used = vectors[:, columns].any(axis=0)
-        left = vectors[:, columns].compress(used, axis=1).astype(np.float64)
-        right = left if others is None else others[:, columns].compress(used, axis=1)
-        products += left @ right.T
-    return products

@@ -13,6 +13,7 @@ from abide_assets.catalog.view import MEASURES, Parts, feature_of
 from abide_assets.cohort.names import loose
 from abide_assets.cohort.scans.scan import Scan
 from abide_assets.cohort.tables.covariates import Value
+from abide_assets.models.vectors import Vectors
 from abide_assets.store.entry import open_entry
 from abide_assets.store.feature_parts import take, unpack_parts
 from abide_assets.store.fingerprint import fingerprint
@@ -127,6 +128,18 @@ class Sample:
     def _place(self, kind: str, parcellation: str | None = None) -> str:
         """Measures belong to no parcellation."""
         return MEASURES if kind == MEASURES else parcellation or self.parcellation
+
+    def embedded(self, feature: str, parcellation: str) -> Vectors:
+        """A learner's `embedding`, with no copy of it or of its Gram matrix if those are stored."""
+        declared, rows = FEATURES[feature], self.rows[parcellation]
+        if (declared.source, parcellation) in self.derived:
+            present = rows != ABSENT
+            source = self.derived[declared.source, parcellation][present]
+            return Vectors.of(declared.compute([source])[0], present, source)
+        features = self.features[parcellation]
+        (values,), (source,) = features.parts(feature), features.parts(declared.source)
+        stored = features.matrices(feature)
+        return Vectors(values, rows, source, None if stored is None else stored[0][0])
 
     def times(self, view: str, part: int, right: np.ndarray) -> np.ndarray:
         """`features @ right` for a float64 `right`, without a copy of everyone's features."""

@@ -32,7 +32,7 @@ def test_every_number_among_a_learners_settings_has_a_limit(learner):
         ("svm_corr", "costs", "[inf]", "at most a million"),
         ("ridge_corr", "penalties", "[nan]", "above 0"),
         ("ridge_tangent", "shrinkage", 1, "above 0 and below 1"),
-        ("ensemble", "max_tangent_regions", -1, "from 0"),
+        ("ensemble", "penalty", 0, "from 0.01 to 100"),
         ("nn3_corr", "depth", 4, "3, 5 or 7"),
         ("nn3_corr", "epochs", BILLION, "from 1 to 20,000"),
         ("nn3_corr", "dropout", 1, "below 1"),

@@ -2,20 +2,22 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from abide_assets.features.precision import SHRINKAGES, precision_vectors
-from abide_assets_tests.features.test_tangent import shrunk, simulated
+from abide_assets.features.connectivity import correlation, standardize, to_vectors
+from abide_assets.features.precision import SHRINKAGE, WHOLE_BRAIN_REGIONS, precision_connections
 
 
-@given(seed=st.integers(0, 1000), subjects=st.integers(1, 70), volumes=st.integers(3, 30))
-def test_inner_products_are_those_of_the_summed_inverses(seed, subjects, volumes):
-    X = simulated(seed, subjects, volumes)
-    inverses = sum(np.linalg.inv(shrunk(X, shrinkage)) for shrinkage in SHRINKAGES)
-    expected = np.einsum("aij,bij->ab", inverses, inverses)
-    vectors = precision_vectors(X)
-    assert np.allclose(vectors @ vectors.T, expected, rtol=1e-5)
+@given(seed=st.integers(0, 1000), regions=st.integers(2, 30), volumes=st.integers(8, 40))
+def test_it_inverts_the_correlations_of_what_the_mean_signal_leaves(seed, regions, volumes):
+    generator = np.random.default_rng(seed)
+    shared = generator.normal(size=(volumes, 1))
+    signals = rest = standardize(generator.normal(size=(volumes, regions)) + shared)
+    if regions >= WHOLE_BRAIN_REGIONS:
+        mean = signals.mean(axis=1, keepdims=True)
+        rest = signals - mean @ np.linalg.lstsq(mean, signals, rcond=None)[0]
+    shrunk = (1 - SHRINKAGE) * correlation(rest) + SHRINKAGE * np.eye(regions)
+    found = precision_connections(to_vectors(correlation(signals))[None])
+    assert np.allclose(found[0], to_vectors(np.linalg.inv(shrunk)), atol=1e-5)
 
 
 def test_a_matrix_that_shrinkage_cannot_mend_stays_bounded():
-    X = np.full((1, 190), -0.9, dtype=np.float32)
-    assert np.linalg.eigvalsh(shrunk(X, min(SHRINKAGES)))[0, 0] < 0
-    assert np.abs(precision_vectors(X)).max() < 10
+    assert np.abs(precision_connections(np.full((1, 190), -0.9, dtype=np.float32))).max() < 10

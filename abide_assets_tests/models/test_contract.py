@@ -19,7 +19,6 @@ from abide_assets.models.combat import ComBat
 from abide_assets.models.confounds import ConfoundClassifier, ConfoundRegression
 from abide_assets.models.ensemble import Ensemble
 from abide_assets.models.forest import Forest
-from abide_assets.models.precision import PrecisionRidge
 from abide_assets.models.ridge import KernelRidge
 from abide_assets.models.routing import routed_auc
 from abide_assets.models.svm import KernelSVM
@@ -46,7 +45,6 @@ KERNEL = (lambda X: X @ X.T, lambda new: new @ X.T)
 KERNEL_LISTS = (lambda X: [[X @ X.T]], lambda new: [new @ X.T])
 ON_ARRAYS = {
     "tangent": Case(TangentRidge()),
-    "precision": Case(PrecisionRidge()),
     "ensemble": Case(Ensemble()),
     "forest": Case(Forest(trees=20)),
     "sdae": Case(simulated.fine_tuned(epochs=5, learning_rate=1e-3)),

@@ -8,6 +8,7 @@ from abide_assets.catalog.view import SERIES, Feature, FittedView, Parts, add_vi
 
 # Every study computes these, for its checks of quality and identity.
 CORRELATIONS = "corr"
+PRECISION = "precision"
 VAROQUAUX = Reference(
     "Varoquaux et al. 2010",
     "Detection of brain functional-connectivity difference in post-stroke patients using "
@@ -41,6 +42,12 @@ def _robust(series: Parts) -> Parts:
     return each_connection(robust_correlation, series)
 
 
+def _precision(correlations: Parts) -> Parts:
+    from abide_assets.features.precision import precision_connections
+
+    return [precision_connections(correlations[0])]
+
+
 add_view(
     Feature(
         CORRELATIONS,
@@ -60,6 +67,17 @@ add_view(
         asset="robust_connectivity",
         connectivity=True,
         from_matrices=CORRELATIONS,
+    )
+)
+add_view(
+    Feature(
+        PRECISION,
+        "the inverse of the shrunk correlations, once the mean signal is regressed out",
+        source="robust",
+        compute=_precision,
+        asset="precision",
+        # Only the ensemble reads it, as corrections must come before it.
+        vectors=False,
     )
 )
 add_view(
