@@ -1,6 +1,7 @@
 """`make results`: writes docs/results.md from the finished studies in `ABIDE_HOME`."""
 
 import sys
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -26,6 +27,22 @@ def read(study: str, table: str) -> pd.DataFrame:
     return content
 
 
+def schedules(file: str) -> pd.DataFrame:
+    """For each network of a study file: its limits, and how its cross-validated fits ended."""
+    path = DOCS / file
+    limits = pd.DataFrame(tomllib.loads(path.read_text())["parameters"]).T[["epochs", "patience"]]
+    losses = read(path.stem, "loss_curves").query(
+        "scheme == 'kfold' and curve == 'validation_loss'"
+    )
+    by_fit = losses.set_index("epoch").groupby(["model", "split"])["loss"]
+    fits = by_fit.agg(run="size", best="idxmin").reset_index().join(limits, on="model")
+    fits["capped"] = fits["run"] - fits["best"] < fits["patience"]
+    ends = fits.groupby("model").agg(
+        fits=("run", "size"), capped=("capped", "sum"), first=("best", "min"), last=("best", "max")
+    )
+    return limits.join(ends).reset_index(names="model")
+
+
 def markdown(table: pd.DataFrame, columns: Mapping[str, str]) -> str:
     """`columns` maps each heading to a format string over the row's values."""
     rows = [
@@ -48,7 +65,11 @@ def main() -> None:
         keep_trailing_newline=True,
     )
     text = pages.get_template("results.md.jinja").render(
-        read=read, markdown=markdown, interval=interval, topology_answer=topology_answer
+        read=read,
+        schedules=schedules,
+        markdown=markdown,
+        interval=interval,
+        topology_answer=topology_answer,
     )
     (DOCS / "results.md").write_text(text)
 

@@ -231,7 +231,7 @@ def test_the_manual_page_works_as_written(tmp_path, monkeypatch, dagster):
             fit_all(open_analysis(words[1], home))
 
     metrics = open_analysis("mine.toml", home).table("metrics")
-    assert set(metrics["model"]) == {"ridge_tangent", "logistic", "selected", "gated"}
+    assert set(metrics["model"]) == {"ridge_tangent", "selected", "graph"}
     assert metrics["complete"].all()
     assert (metrics["auc"] > 0.65).all()
     assert pd.read_csv("scores.csv")["probability"].between(0, 1).all()
