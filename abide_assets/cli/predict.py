@@ -17,15 +17,22 @@ _MEASURES_HEADER = b"parcellation,model,n,cases,in_training,"
 
 
 @click.command()
-@click.argument("reference", metavar="STUDY")
+@click.argument("reference", metavar="STUDY_OR_FOLDER")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--model", required=True, metavar="NAME", help="One of the study's models.")
+@click.option("--model", metavar="NAME", help="One of the study's models. A folder holds only one.")
 @click.option("--out", required=True, type=_FILE, help="The CSV file to write the scores to.")
 @click.option("--parcellation", metavar="NAME", help="Which one, if the model has several.")
 @click.option("--subject", metavar="REGEX", help="Files in whose paths this matches alike are one.")
 @click.option("--site", metavar="NAME", help="Where the scans are from, for a harmonized model.")
 @click.option("--adapt", is_flag=True, help="Adapt to one new site from these unlabelled scans.")
 @click.option("--table", type=_FILE, help="The subjects' diagnoses, sites or covariates.")
+@click.option(
+    "--measure-files",
+    multiple=True,
+    metavar="'[NAME=]PATTERN'",
+    help="The subjects' tables of measures, such as FreeSurfer's: a file, folder or pattern.",
+)
+@click.option("--trust-code", is_flag=True, help="Let a folder's model run its sender's code.")
 @click.option("--column", multiple=True, metavar="ROLE=NAME", help="If not as in the study.")
 @click.option(
     "--case", multiple=True, metavar="TEXT", help="A word for a case, if not the study's."
@@ -52,7 +59,7 @@ _MEASURES_HEADER = b"parcellation,model,n,cases,in_training,"
 def predict(
     reference: str,
     files: tuple[str, ...],
-    model: str,
+    model: str | None,
     out: Path,
     table: Path | None,
     column: tuple[str, ...],
@@ -62,7 +69,7 @@ def predict(
     measures: Path | None,
     **options: Any,
 ) -> None:
-    """Score new scans with a study's final model. For research: a score is not a diagnosis."""
+    """Score new scans with a final model. For research: a score is not a diagnosis."""
     if table is None and (column or case or control or sex_codes or measures):
         raise click.UsageError(
             "--column, --case, --control, --sex-codes and --measures go with --table."

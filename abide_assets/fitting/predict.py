@@ -1,4 +1,4 @@
-"""Scores new scans with a study's final model. It needs neither the training data nor a server."""
+"""Scores new scans with a final model. It needs neither the training data nor a server."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,9 @@ import pandas as pd
 from abide_assets.cohort.names import listing, loose
 from abide_assets.cohort.tables.roster import subjects_by_row
 from abide_assets.errors import InputError
-from abide_assets.scoring.final_model import FinalModel, choose_model, find_final
+from abide_assets.scoring.final_model import FinalModel
+from abide_assets.scoring.found_model import find_model
+from abide_assets.scoring.new_measures import Patterns, find_measures
 from abide_assets.scoring.notes import measure_notes, score_notes
 from abide_assets.scoring.owners import (
     OutsideTable,
@@ -21,10 +23,6 @@ from abide_assets.scoring.recognition import in_training, same_people
 from abide_assets.scoring.scores import caveat, file_scores, score_subjects
 from abide_assets.scoring.sites import place
 from abide_assets.scoring.stacked_files import unstack
-from abide_assets.scoring.study_changes import cohort_changes
-from abide_assets.scoring.training_scans import find_galleries
-from abide_assets.store.home import Home
-from abide_assets.study.load import as_study
 from abide_assets.study.participant import Participant
 from abide_assets.study.reading import Layout, MatrixKind, Triangle
 from abide_assets.study.study import Study
@@ -47,18 +45,20 @@ class Prediction:
 
 def predict(
     study: Study | str | Path,
-    model: str,
-    files: Sequence[str | Path],
+    model: str | None = None,
+    files: Sequence[str | Path] = (),
     *,
     parcellation: str | None = None,
     subject: str | None = None,
     table: str | Path | OutsideTable | None = None,
+    measure_files: Patterns = (),
     site: str | None = None,
     adapt: bool = False,
     layout: Layout | None = None,
     matrix: MatrixKind | None = None,
     triangle: Triangle | None = None,
     variable: str | None = None,
+    trust_code: bool = False,
     home: str | Path | None = None,
     progress: Progress = no_progress,
 ) -> Prediction:
@@ -67,9 +67,9 @@ def predict(
     Parameters
     ----------
     study : Study, str or Path
-        A study that has been run.
+        A study that has been run, or a folder that `abide export` wrote.
     model : str
-        One of its models.
+        One of the study's models. A folder holds only one.
     files : list of str or Path
         Each is a subject. A file that holds several subjects gets a row for each.
     parcellation : str, optional
@@ -78,12 +78,17 @@ def predict(
         A regular expression that finds the subject in a file's path, to tie several together.
     table : str, Path or OutsideTable, optional
         The new subjects' participant table. With diagnoses in it, the scores are measured.
+    measure_files : str, Path or list of them, optional
+        The new subjects' tables of measures: a file, a folder or a pattern. For a model of
+        several sets of measures, write each as "NAME=PATTERN".
     site : str, optional
         The training site that the scans come from, for a harmonized model.
     adapt : bool, default=False
         Whether to adapt to the new site, from its unlabelled scans.
     layout, matrix, triangle, variable : str, optional
         How to read the files, if not as the study's own.
+    trust_code : bool, default=False
+        Whether a folder's model may run its sender's own estimator or module.
     home : str or Path, default=`ABIDE_HOME`
         Where the study's models are kept.
 
@@ -94,15 +99,9 @@ def predict(
     """
     if isinstance(files, str | Path) or not (files := list(files)):
         raise InputError("Give a list of one or more files to score.")
-    store = Home.at(home)
-    loaded = as_study(study, store.root)
-    chosen = choose_model(loaded, model, parcellation)
+    loaded, final, key, notes, galleries = find_model(study, model, parcellation, home, trust_code)
     given = {"layout": layout, "matrix": matrix, "triangle": triangle, "variable": variable}
-    final = _reading_only(find_final(loaded, store, chosen), parcellation, given)
-    notes = [
-        f"Since the model was fitted, {change}."
-        for change in cohort_changes(loaded, chosen, final.about)
-    ]
+    final = _reading_only(final, parcellation, given)
 
     outside = OutsideTable(Path(table)) if isinstance(table, str | Path) else table
     listed, form = read_outside_table(outside, loaded.cohort, final) if outside else ([], None)
@@ -112,11 +111,11 @@ def predict(
     people = find_owners(paths, subject, listed, stacked)
     notes += _check_covariates(final, people, listed)
     people, adapted, site_notes = place(final, people, site, adapt)
-    scores = score_subjects(final, paths, people, adapted, progress)
-    galleries = find_galleries(store, final.about)
+    measured = find_measures(loaded, final, measure_files, paths, people)
+    scores = score_subjects(final, paths, people, adapted, progress, measured.values)
     scores["in_training"] = in_training(final.about, galleries, list(scores["marks"]))
     everyone = list(dict.fromkeys(people))
-    notes += site_notes + score_notes(final, scores, everyone, adapted)
+    notes += site_notes + measured.notes + score_notes(final, scores, everyone, adapted)
 
     rows = file_scores(final, files, people, scores, adapted)
     names = [person.subject for person in people]
@@ -125,6 +124,8 @@ def predict(
         rows["subject"] = names
     if len(final.about["regions"]) > 1:
         rows["parcellations"] = scores.loc[names, "parcellations"].to_numpy()
+    if sets := measured.values:
+        rows["measures"] = ["+".join(n for n in sets if name in sets[n].index) for name in names]
 
     if outside and (reasons := unlabelled_reasons(everyone)):
         notes.append(f"Scored, but in no measure ({reasons}).")
@@ -140,7 +141,7 @@ def predict(
         if tested:
             from abide_assets.scoring.validation import validate  # Loads Numba.
 
-            measures = validate(loaded, chosen, tested, scores, twice, left_out)
+            measures = validate(loaded, key, tested, scores, twice, left_out)
             measures["note"] = caveat(final, adapted)
     return Prediction(rows, measures, notes)
 

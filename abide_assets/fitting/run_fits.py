@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from abide_assets.cohort.measures.unlike import usual_measures
 from abide_assets.fitting.fit import Task, run_task
 from abide_assets.fitting.plan import Fit, Plan
 from abide_assets.preparation.memory import fits_at_once
@@ -128,6 +129,9 @@ def _trained_on(plan: Plan, fit: Fit) -> dict[str, Any]:
             about["measures"] = [
                 [name, list(inputs.measures[name].values)] for name in plan.model.measures
             ]
+            about["usual_measures"] = {
+                name: usual_measures(inputs.measures[name].values) for name in plan.model.measures
+            }
         about["table"] = table_fingerprint(inputs.study)
         about["training_scans"] = {
             name: sorted(inputs.features[name].digests[rows].tolist())

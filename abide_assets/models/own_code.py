@@ -73,6 +73,16 @@ def files_beside_study(module: str) -> dict[str, Path]:
     return _study_folder.files(module)
 
 
+def files_elsewhere(module: str) -> list[Path]:
+    """Those that are neither beside the study nor installed by pip, as on `PYTHONPATH`."""
+    beside = files_beside_study(module)
+    return [f for name, f in _study_folder.editable_files(module).items() if name not in beside]
+
+
+def packages_of(module: str) -> set[str]:
+    return _study_folder.packages(module)
+
+
 @contextmanager
 def running_own_code(path: str) -> Iterator[None]:
     """Whatever goes wrong in the block is reported as a fault of the user's model."""

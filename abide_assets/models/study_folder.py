@@ -40,6 +40,10 @@ class StudyFolder:
         """The module and all that it imports, by name, as far as they lie in the folder."""
         return {name: file for name, file in _walk(module, self._beside).items() if file}
 
+    def packages(self, module: str) -> set[str]:
+        """The module's package, and those that its files in the folder import."""
+        return set(map(_package, _walk(module, self._beside)))
+
     def editable_files(self, module: str) -> dict[str, Path]:
         """Those, and what they import from an editable install or from `PYTHONPATH`."""
         found = _walk(module, lambda package: self._beside(package) or self._editable(package))

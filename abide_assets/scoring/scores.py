@@ -1,6 +1,7 @@
 """Scores new subjects a few at a time, so that thousands need little memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from abide_assets.cohort.scans.scan import Scan
 from abide_assets.errors import InputError, TrainingError
 from abide_assets.evaluation.recentring import recentre
 from abide_assets.scoring.final_model import FinalModel
+from abide_assets.scoring.new_measures import rows_of
 from abide_assets.scoring.new_scans import read_subject
 from abide_assets.scoring.recognition import is_training_scan, mark_of
 from abide_assets.scoring.unlike import require_like_training
@@ -40,6 +42,7 @@ class _Chunk(NamedTuple):
     model: FinalModel
     subjects: list[_Subject]
     adapt: bool
+    measures: dict[str, np.ndarray]
 
 
 def score_subjects(
@@ -48,11 +51,13 @@ def score_subjects(
     people: Sequence[Participant],
     adapt: bool = False,
     progress: Progress = no_progress,
+    measures: Mapping[str, pd.DataFrame] | None = None,
 ) -> pd.DataFrame:
     """Indexed by subject: score, probability, predicted, parcellations, missing and marks.
 
     `missing` counts regions, and `marks` has a `Mark` for each of the subject's parcellations.
-    `people` has each file's owner; with `adapt`, all are of one new site.
+    `people` has each file's owner; with `adapt`, all are of one new site. `measures` has
+    each set that the model reads, by subject.
     """
     owned: dict[Participant, dict[Path, Path]] = {person: {} for person in people}
     for file, person in zip(files, people, strict=True):
@@ -61,7 +66,8 @@ def score_subjects(
     # ComBat estimates a new site's effect from all of its scans together.
     together = adapt and model.recipe.harmonize
     chunks = [
-        _Chunk(model, some, together) for some in ([subjects] if together else _cut(subjects))
+        _Chunk(model, some, together, rows_of(measures or {}, [s.person.subject for s in some]))
+        for some in ([subjects] if together else _cut(subjects))
     ]
     if len(chunks) > _CHUNKS_WITHOUT_WORKERS and worker_count() > 1:
         outcomes = spread(_score, chunks, "scoring", progress)
@@ -132,7 +138,7 @@ def _score(chunk: _Chunk) -> pd.DataFrame | list[Problem]:
                 problems.append((blamed(files, error), str(error)))
         if problems:
             return problems
-        sample = _sample(model, people, scans)
+        sample = replace(_sample(model, people, scans), measures=chunk.measures)
         scores = model.load().decision_function(sample, chunk.adapt)
 
     used = ["+".join(name for name in sample.rows if name in own) for own in scans]

@@ -7,7 +7,6 @@ import pandas as pd
 from abide_assets.evaluation.columns import with_intervals
 from abide_assets.evaluation.held_out import OUTSIDE
 from abide_assets.evaluation.splits import link_units
-from abide_assets.study.models import StudyModel
 from abide_assets.study.participant import Participant
 from abide_assets.study.study import Study
 
@@ -20,7 +19,7 @@ _KNOWN = ["subject", "label", "site", "age", "sex", "motion"]
 
 def validate(
     study: Study,
-    model: StudyModel,
+    key: tuple[str, str],
     tested: Sequence[Participant],
     scores: pd.DataFrame,
     same_people: Sequence[tuple[int, int]],
@@ -32,7 +31,7 @@ def validate(
     """
     subjects = pd.DataFrame(map(vars, tested))[_KNOWN].astype({"age": float, "motion": float})
     subjects["unit"] = link_units([person.group for person in tested], same_people)
-    run = {"parcellation": model.parcellation, "model": model.name, "scheme": OUTSIDE}
+    run = {"parcellation": key[0], "model": key[1], "scheme": OUTSIDE}
     predictions = subjects.join(scores, on="subject").assign(**run, repeat=1, split=OUTSIDE)
     fits = predictions.head(1).assign(seconds=0.0)
     prevalence = study.evaluation.prevalence

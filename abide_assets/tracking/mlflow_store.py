@@ -5,6 +5,7 @@ import os
 import re
 import sqlite3
 from contextlib import nullcontext
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sqlalchemy import URL
@@ -53,13 +54,19 @@ def _without_passwords(text: str) -> str:
     return re.sub(r"://[^/\s]*@", "://", text)
 
 
-def connect(home: Home) -> "MlflowClient":
+def quieten() -> None:
+    """Imports MLflow with its telemetry off, and with only its errors shown."""
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    from mlflow import MlflowClient
-
+    import_module("mlflow")
     for name in ("mlflow", "alembic", "urllib3"):
         logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def connect(home: Home) -> "MlflowClient":
+    quieten()
+    from mlflow import MlflowClient
+
     # Two processes that create one database at once crash in its migration.
     with home.lock("mlflow"):
         elsewhere = os.environ.get("MLFLOW_TRACKING_URI")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from abide_assets.errors import StudyError
+from abide_assets.errors import AbideError, StudyError
 from abide_assets.evaluation.confounds import confound_notes
 from abide_assets.fitting.plan import Plan
 from abide_assets.preparation.inputs import StudyInputs
@@ -36,10 +36,16 @@ _CARD = """# {title}
 
 {performance}
 
+## Use
+
+In this folder, `pip install -r requirements.txt` installs what it needs. Then:
+
+    abide predict FOLDER --out scores.csv{options} FILE...
+
 ## Input
 
-A table with a row per scan. `file` is the scan's path where the model runs, and rows with one
-`subject` are scored together. {needs}
+For `mlflow.pyfunc.load_model`, a table with a row per scan. `file` is the scan's path where the
+model runs, and rows with one `subject` are scored together. {needs}
 
 {parcellations}
 
@@ -59,7 +65,6 @@ it takes no account of how rare cases are in a population.{probability}
 - At another scanner or in another population the threshold can be far off, and accuracy lower.
 - Age, sex, motion and site can differ between the groups, and a model can learn them.
 - It names no training subject. A diagram kernel or a user's own estimator may hold their features.
-- Loading it needs abide-assets, installed from its source.
 """
 _MEASURES = {
     MEASURE: "Adjusted AUC",
@@ -95,12 +100,34 @@ def find_evidence(study: Study, home: Home, model: StudyModel, final: FinalModel
     raise StudyError("The model's validation is not finished.")
 
 
+def card_and_evidence(
+    study: Study, home: Home, model: StudyModel, final: FinalModel
+) -> tuple[str, Evidence | None, str | None]:
+    """The last is why there is no evidence, if there is none."""
+    try:
+        evidence = find_evidence(study, home, model, final)
+    except AbideError as error:
+        return model_card(model, final, None), None, str(error)
+    return model_card(model, final, evidence), evidence, None
+
+
 def model_card(model: StudyModel, final: FinalModel, evidence: Evidence | None) -> str:
     about, subjects = final.about, final.about["training_subjects"]
     needs = [f"It needs {plain(name)}." for name in (*final.covariates, *final.further_covariates)]
     if final.recipe.harmonize:
         needs.append("A scan is harmonized only if `site` names a training site.")
     regions = [f"- `{name}`: {len(labels)} regions" for name, labels in about["regions"].items()]
+    lacking = "is scored from scans alone" if final.learner.adds_measures else "is refused"
+    regions += [
+        f"- `{name}`: {len(columns):,} measures, from the tables that `--measure-files` or the "
+        f"column `measures_{name}` names. A subject without them {lacking}."
+        for name, columns in about.get("measures", ())
+    ]
+    options = " --table TABLE" if final.covariates or final.further_covariates else ""
+    options += "".join(f" --measure-files '{name}=TABLES'" for name in final.recipe.measures)
+    if own_code := model.parameters.own_code:
+        options += " --trust-code"
+        needs.append(f"It runs its sender's code, {plain(own_code)}.")
     verdict, groups = verdict_line("none", NO_FIGURES), ""
     if evidence:
         best = best_of(evidence.rows)
@@ -117,6 +144,7 @@ def model_card(model: StudyModel, final: FinalModel, evidence: Evidence | None) 
         # A fit that today's study does not match may be from a release that did otherwise.
         probability=" It holds for equally many cases and controls." if evidence else "",
         case=_what_a_case_is(final),
+        options=options,
         needs=" ".join(needs),
         parcellations="\n".join(regions) or "No scan is read.",
         performance=_performance(evidence) if evidence else "Not known.",

@@ -13,11 +13,13 @@ from abide_assets.cohort.measures.one_table import read_one_table
 from abide_assets.cohort.measures.owners import Owners
 from abide_assets.cohort.names import listing
 from abide_assets.cohort.scans.file_patterns import anyones_files
+from abide_assets.cohort.tables.read import WORKBOOKS
 from abide_assets.errors import InputError
 from abide_assets.study.cohort import TableForm
 from abide_assets.study.measures import Measures
 
 MAX_FILES = 1000
+_TABLES = (".tsv", ".csv", ".txt", *WORKBOOKS)
 
 
 class MeasureTable(NamedTuple):
@@ -33,14 +35,18 @@ class MeasureTable(NamedTuple):
         return [list(self.values.index), list(self.values.columns), self.values.to_numpy()]
 
 
-def measure_files(section: Measures) -> list[Path]:
+def measure_files(pattern: str) -> list[Path]:
+    """A folder stands for all the tables below it."""
+    files = anyones_files(pattern)
+    if Path(pattern).is_dir():
+        files = [file for file in anyones_files(f"{pattern}/**/*") if file.suffix in _TABLES]
     # Excel keeps a file such as ~$table.xlsx beside one that is open.
-    files = [file for file in anyones_files(section.files) if not file.name.startswith("~$")]
+    files = [file for file in files if not file.name.startswith("~$")]
     if not files:
-        raise InputError(f"No file matches {section.files}. Put the tables there, or mend `files`.")
+        raise InputError(f"no file matches {pattern}. Put the tables there, or mend the path.")
     if len(files) > MAX_FILES:
         raise InputError(
-            f"{len(files):,} files match {section.files}, and the limit is {MAX_FILES:,}. "
+            f"{len(files):,} files match {pattern}, and the limit is {MAX_FILES:,}. "
             "Give tables with a row per subject."
         )
     return files
@@ -55,7 +61,7 @@ def read_measures(
         names |= dict(zip(people[column], people["subject"], strict=True))
     owner, label = Owners(names), people.set_index("subject")["label"]
     with about_measures(f"[measures.{name}]"):
-        files = measure_files(section)
+        files = measure_files(section.files)
         for file in files:
             if form.table.exists() and file.samefile(form.table):
                 raise InputError(
