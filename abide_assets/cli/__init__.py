@@ -1,7 +1,5 @@
 """The `abide` command. Each subcommand imports what it needs when it runs, so help is instant."""
 
-import atexit
-import gc
 from typing import Any
 
 import click
@@ -38,7 +36,7 @@ def main() -> None:
     """
     from abide_assets.store.home import Home
     from abide_assets.tracking.mlflow_files import follow_move
+    from abide_assets.workers.garbage import collect_seldom
 
+    collect_seldom()
     follow_move(Home.from_environment())
-    # Collecting the libraries' objects at exit would take a second.
-    atexit.register(gc.freeze)

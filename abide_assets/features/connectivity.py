@@ -1,6 +1,7 @@
 """Pearson connectivity, and its two shapes: a square matrix and a vector of connections."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -67,16 +68,25 @@ def region_count(connections: int) -> int:
 
 def to_vectors(matrices: np.ndarray) -> np.ndarray:
     """(..., regions, regions) to (..., connections)."""
-    rows, columns = connection_regions(matrices.shape[-1])
-    return matrices[..., rows, columns]
+    *subjects, _, regions = matrices.shape
+    return np.take(matrices.reshape(*subjects, regions**2), _layout(regions)[0], axis=-1)
 
 
 def to_matrices(vectors: np.ndarray) -> np.ndarray:
     """(..., connections) to (..., regions, regions), with ones on the diagonal."""
     regions = region_count(vectors.shape[-1])
-    rows, columns = connection_regions(regions)
-    source = np.zeros((regions, regions), dtype=np.intp)
-    source[rows, columns] = source[columns, rows] = np.arange(len(rows))
-    matrices = np.take(vectors, source, axis=-1)
+    matrices = np.take(vectors, _layout(regions)[1], axis=-1)
     matrices[..., np.arange(regions), np.arange(regions)] = 1
     return matrices
+
+
+@lru_cache(maxsize=4)
+def _layout(regions: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each connection's place in the flat matrix, and each cell's connection.
+
+    Working them out takes several times as long as using them on one scan.
+    """
+    rows, columns = connection_regions(regions)
+    cells = np.zeros((regions, regions), dtype=np.intp)
+    cells[rows, columns] = cells[columns, rows] = np.arange(len(rows))
+    return rows * regions + columns, cells

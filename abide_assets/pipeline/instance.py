@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from dagster import DagsterInstance
 
@@ -30,6 +31,7 @@ _NO_CAPTURE = {
     "module": "dagster._core.storage.noop_compute_log_manager",
     "class": "NoOpComputeLogManager",
 }
+_OPEN_EVENT_LOG = {"module": "abide_assets.pipeline.event_log", "class": "OpenEventLog"}
 
 
 @contextmanager
@@ -48,7 +50,11 @@ def open_instance(home: Home) -> Iterator[DagsterInstance]:
             if not settings.exists() or settings.read_text() == _SETTINGS:
                 with replacing(settings) as draft:
                     draft.write_text(_SETTINGS + _QUEUE)
-            instance = DagsterInstance.local_temp(str(folder), {"compute_logs": _NO_CAPTURE})
+            overrides: dict[str, Any] = {"compute_logs": _NO_CAPTURE}
+            if "storage" not in settings.read_text():
+                runs = {"base_dir": str(folder / "history" / "runs")}
+                overrides["event_log_storage"] = {**_OPEN_EVENT_LOG, "config": runs}
+            instance = DagsterInstance.local_temp(str(folder), overrides)
             # Each store is created on first use.
             _ = instance.run_storage, instance.event_log_storage, instance.schedule_storage
         with instance:

@@ -1,7 +1,5 @@
 """How this machine's worker processes start, and how they end with the run."""
 
-import atexit
-import gc
 import os
 import threading
 import time
@@ -12,13 +10,22 @@ from typing import Any
 
 import psutil
 
+from abide_assets.workers.garbage import collect_seldom
 from abide_assets.workers.hardware import ONE_THREAD
 
 # Starts a task. There is one lane for each task that may be under way at once.
 Lane = Callable[[Any], Future[Any]]
 
-# loky would take a worker that has imported PyTorch for a leaking one, and restart it.
-_ENVIRONMENT = {**ONE_THREAD, "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+_ENVIRONMENT = {
+    **ONE_THREAD,
+    # loky would take a worker that has imported PyTorch for a leaking one, and restart it.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
+    # Fresh memory from the system costs a third of an autoencoder's time. So glibc keeps some of
+    # what is freed, and PyTorch asks for large pages.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    "THP_MEM_ALLOC_ENABLE": "1",
+}
 _IDLE_SECONDS = 300
 
 
@@ -34,8 +41,7 @@ def pool_options(**environment: str) -> dict[str, Any]:
 
 def _start_worker(driver: int) -> None:
     _exit_with(driver)
-    # Collecting the libraries' objects at exit would keep the driver waiting for a second.
-    atexit.register(gc.freeze)
+    collect_seldom()
 
 
 def _exit_with(driver: int) -> None:

@@ -28,7 +28,8 @@ def read_series(path: Path, grid: Grid, settings: ReadingSettings, room: int | N
     advice = "" if layout else f" {SET_LAYOUT}"
 
     usable = _usable_volumes(path, values, regions, settings)
-    values = np.nan_to_num(values[usable])
+    values = values[usable]
+    values[np.isnan(values)] = 0
     volumes, width = values.shape
     if width > limits.MAX_REGIONS or volumes > limits.MAX_VOLUMES:
         content = f"{volumes:,} volumes of {width:,} regions"

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow
-import pyarrow.csv
 
 from abide_assets.errors import InputError
 
 BLANKS = ("", "n/a", "N/A", "NA", "na", "NaN", "nan", "#N/A", "<NA>", "null", "NULL", "None")
+_BLANK = frozenset(BLANKS)
 _NUMBER = re.compile(
     r"[+-]?(([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)", re.I
 )
@@ -47,7 +47,7 @@ def split(text: str, separator: str) -> list[str]:
 
 def is_value(cell: str) -> bool:
     """Whether a cell is a number, or marks the lack of one."""
-    return cell in BLANKS or _NUMBER.fullmatch(cell) is not None
+    return cell in _BLANK or _NUMBER.fullmatch(cell) is not None
 
 
 def to_number(cell: str) -> float:
@@ -63,52 +63,53 @@ def parse_rows(
     step = max(1, _CELLS_PER_BLOCK // width)
     for start in range(0, len(lines), step):
         block = lines[start : start + step]
-        column = "\n".join([_stack(path, line, separator, skip, width) for line in block])
+        cells = "\t".join([_with_tabs(path, line, separator, skip, width) for line in block])
         try:
-            values[start : start + step] = _parse_column(column).reshape(len(block), width)
+            values[start : start + step] = _parse_cells(cells).reshape(len(block), width)
         except ValueError:
             raise _not_a_number(path, block, separator, skip) from None
     return values
 
 
-def _stack(path: Path, line: Line, separator: str, skip: int, width: int) -> str:
-    """A line's values, one below the other."""
-    text = line.text
+def _with_tabs(path: Path, line: Line, separator: str, skip: int, width: int) -> str:
+    """A line's values, with a tab between each two."""
+    text = line.text if separator == "\t" else line.text.replace("\t", " ")
     if '"' in text:
         cells = split(text, separator)[skip:]
     elif separator == " ":
         cells = text.split()[skip:]
     elif text.count(separator) + 1 == skip + width:
-        return text.split(separator, skip)[-1].replace(separator, "\n")
+        return text.split(separator, skip)[-1].replace(separator, "\t")
     else:
         cells = text.split(separator)[skip:]
     if not any(cell.strip() for cell in cells):
-        return "\n" * (width - 1)
+        return "\t" * (width - 1)
     if len(cells) < width or any(cell.strip() for cell in cells[width:]):
         raise InputError(
             f"{path}: line {line.number} has {len(cells)} values where {width} are expected. "
             "The file is cut off, or its rows are ragged."
         )
-    return "\n".join(cells[:width])
+    return "\t".join(cells[:width])
 
 
-def _parse_column(column: str) -> np.ndarray:
-    """Arrow parses one long column faster than many short ones: three times, at 20,000."""
-    if " " in column:
-        column = "\n".join(map(str.strip, column.split("\n")))
-    data = (column + "\n").encode()
-    table = pyarrow.csv.read_csv(
-        pyarrow.py_buffer(data),
-        pyarrow.csv.ReadOptions(column_names=["value"], use_threads=False, block_size=len(data)),
-        pyarrow.csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(
-            column_types={"value": pyarrow.float64()},
-            null_values=BLANKS,
-            decimal_point="," if "," in column else ".",
-        ),
-    )
-    # A column's own to_numpy() imports pandas, which takes longer than scoring a subject.
-    return table.to_batches()[0].to_tensor(null_to_nan=True).to_numpy()
+def _parse_cells(cells: str) -> np.ndarray:
+    if "." not in cells:
+        cells = cells.replace(",", ".")
+    try:
+        return _cast(cells)
+    except ValueError:
+        bare = map(str.strip, cells.split("\t"))
+        return _cast("\t".join(["nan" if cell in _BLANK else cell for cell in bare]))
+
+
+def _cast(cells: str) -> np.ndarray:
+    """Twice as fast as Arrow's CSV reader. Its `array` and `to_numpy` would import pandas."""
+    text = f"\t{cells}\t".encode()
+    tabs = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\t"))
+    starts = pyarrow.py_buffer(tabs - np.arange(len(tabs)))
+    characters = pyarrow.py_buffer(text.translate(None, b"\t"))
+    strings = pyarrow.LargeStringArray.from_buffers(len(tabs) - 1, starts, characters)
+    return np.frombuffer(strings.cast(pyarrow.float64()).buffers()[1], count=len(strings))
 
 
 def _not_a_number(path: Path, lines: Sequence[Line], separator: str, skip: int) -> InputError:
