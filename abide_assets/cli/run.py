@@ -36,6 +36,9 @@ def _run(reference: str, refit: bool) -> bool:
     click.echo(f"Running {study.name}{' on simulated data' if study.simulated else ''}.", err=True)
     finished = run_study(study, home, refit)
 
+    if finished.unchanged:
+        click.echo("Nothing has changed since the last run.", err=True)
+
     from abide_assets.reporting.console import print_results
 
     print_results(study, home, reference, finished.warnings, finished.errors)

@@ -11,8 +11,11 @@ from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.features import identity
 from abide_assets.store.entry import Entry
 from abide_assets.views.feature_store import Content, FeatureStore
+from abide_assets.views.sample import read_parts
+from abide_assets.workers.spread import no_progress, spread
 
 _KIND = "same_person"
+_SCANS_PER_TASK = 128
 # In a smaller site, one person's visits could be most of the pairs.
 _FEWEST_AT_A_SITE = 5
 
@@ -56,10 +59,17 @@ def stored_gallery(store: FeatureStore) -> Entry:
     """The arrays of the `Gallery` of all of the store's scans, and of their `Matches`."""
 
     def compute() -> Content:
-        gallery, matches = identity.match_within(identity.signatures(store.connectivity))
+        path, starts = store.feature(CORRELATIONS), range(0, len(store.subjects), _SCANS_PER_TASK)
+        tasks = [(path, slice(start, start + _SCANS_PER_TASK)) for start in starts]
+        signed = np.concatenate(spread(_signatures, tasks, "same person", no_progress))
+        gallery, matches = identity.match_within(signed)
         return {**vars(gallery), **vars(matches)}, {}
 
     return store.derived(_KIND, _version(), compute)
+
+
+def _signatures(task: tuple[Path, slice]) -> np.ndarray:
+    return identity.signatures(read_parts(*task)[0])
 
 
 def _version() -> list[int]:

@@ -1,10 +1,11 @@
 """This machine's pool of worker processes, which is kept between steps."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import loky
@@ -13,6 +14,9 @@ from abide_assets.errors import StudyError, TrainingError
 from abide_assets.import_path import guarded_import_path
 from abide_assets.workers.gpus import VISIBLE, WORKERS_PER_GPU, close_gpu_pools, gpu_pools
 from abide_assets.workers.processes import Lane, pool_options
+
+# A small study never needs more workers, and each that has imported PyTorch holds 300 MB.
+_MOST_WARMED = 8
 
 
 def worker_count() -> int:
@@ -59,6 +63,20 @@ def on_cores(
             close_gpu_pools()
             cores.shutdown(kill_workers=True)
             raise
+
+
+def warm_up(modules: Sequence[str]) -> None:
+    """Starts the workers, and has them import these modules. It does not wait."""
+    workers = worker_count()
+    with guarded_import_path():
+        cores = _cores(workers)
+        for _ in range(min(workers, _MOST_WARMED)):
+            cores.submit(_import_all, modules)
+
+
+def _import_all(modules: Sequence[str]) -> None:
+    for name in modules:
+        import_module(name)
 
 
 def _cores(workers: int, **environment: str) -> Any:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -16,6 +17,7 @@ from abide_assets.errors import DownloadError, StoreError
 from abide_assets.study.source import FileProgress
 
 CONNECTIONS = 8
+_COPIES_AT_ONCE = 3
 
 Fetched = Generator[tuple[str, Path | None], None, None]
 
@@ -96,19 +98,25 @@ class Bucket:
         folder = Path(self._source.removeprefix("file://")).expanduser().resolve()
         if not folder.is_dir():
             raise DownloadError(f"ABIDE_MIRROR is {self}, which is no folder or http(s) URL.")
-        for path in paths:
-            copy = self._copies.intact(path)
-            # nilearn keeps Outputs/cpac/filt_global/rois_ho/X.1D as ABIDE_pcp/cpac/filt_global/X.1D
-            cached = re.sub(r"^Outputs/(.+)/[^/]+/", r"\1/", path)
-            places = (folder / path, folder / cached, folder / "ABIDE_pcp" / cached)
-            if original := next(filter(Path.is_file, places), None):
-                origin = [str(original), *stamp(original), original.stat().st_ctime_ns]
-                if copy is None or self._copies.record(path).get("origin") != origin:
-                    self._copy(original, path)
-                    copy = self._copies.keep(path, origin)
-            elif copy is None:
-                self._note_absence(path)
-            yield path, copy
+        pool = ThreadPoolExecutor(_COPIES_AT_ONCE)
+        try:
+            yield from zip(paths, pool.map(partial(self._mirrored, folder), paths), strict=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _mirrored(self, folder: Path, path: str) -> Path | None:
+        copy = self._copies.intact(path)
+        # nilearn keeps Outputs/cpac/filt_global/rois_ho/X.1D as ABIDE_pcp/cpac/filt_global/X.1D
+        cached = re.sub(r"^Outputs/(.+)/[^/]+/", r"\1/", path)
+        places = (folder / path, folder / cached, folder / "ABIDE_pcp" / cached)
+        if original := next(filter(Path.is_file, places), None):
+            origin = [str(original), *stamp(original), original.stat().st_ctime_ns]
+            if copy is None or self._copies.record(path).get("origin") != origin:
+                self._copy(original, path)
+                copy = self._copies.keep(path, origin)
+        elif copy is None:
+            self._note_absence(path)
+        return copy
 
     def _copy(self, original: Path, path: str) -> None:
         try:
