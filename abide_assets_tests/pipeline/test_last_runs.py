@@ -54,7 +54,7 @@ def edited_unseen(file, edit):
 
 def last_digit_changed(content):
     place = max(content.rfind(b"%d" % digit) for digit in range(10))
-    return content[:place] + (b"1" if content[place] != ord("1") else b"2") + content[place + 1 :]
+    return content[:place] + (b"3" if content[place] != ord("3") else b"2") + content[place + 1 :]
 
 
 def test_a_second_run_starts_no_dagster_run_and_says_the_same(first_run):
