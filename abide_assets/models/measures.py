@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 # In standard deviations: one badly segmented brain must not decide a model.
-_CLIP = 3.0
+CLIP = 3.0
 
 
 class MeasureScaler(TransformerMixin, BaseEstimator):
@@ -27,4 +27,4 @@ class MeasureScaler(TransformerMixin, BaseEstimator):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         scaled = np.nan_to_num((np.asarray(X, dtype=np.float64) - self.mean_) * self.factor_)
-        return scaled.clip(-_CLIP, _CLIP).astype(np.float32)
+        return scaled.clip(-CLIP, CLIP).astype(np.float32)

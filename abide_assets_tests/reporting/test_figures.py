@@ -1,25 +1,33 @@
 """Figures show the numbers that they are given."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy.spatial.distance import pdist
+from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 from abide_assets.cli import main
+from abide_assets.evaluation.roc_band import FALSE_POSITIVE_RATES, roc_band
 from abide_assets.features.diagrams import persistence_diagrams
 from abide_assets.features.images import persistence_images
-from abide_assets.reporting.figures import errors, matrices, models, topology
+from abide_assets.reporting.facts import Facts
+from abide_assets.reporting.figures import errors, groups, learning, matrices, models, topology
 from abide_assets.reporting.figures.cohort_data import principal_components
 from abide_assets.reporting.figures.contents import FIGURES
 from abide_assets.reporting.figures.drawing import DRAW
-from abide_assets.reporting.figures.style import render, short
+from abide_assets.reporting.figures.style import GREEN, GREY, VERMILION, render, short
 from abide_assets.study.study import Topology
 from abide_assets_tests.reporting.pages import texts_in
 from abide_assets_tests.studies import small_cohort, write_study
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
+FACTS = Facts(True, "diagnosis", "auc_adjusted", "auc_pooled", "AUC", 0.5, adjusted_for=("age",))
 
 
 def correlations(seed):
@@ -31,7 +39,31 @@ def test_the_roc_curve_encloses_the_mean_auc_of_the_repeats():
     table = pd.DataFrame({"repeat": np.repeat([1, 2], 300), "label": rng.integers(2, size=600)})
     table["score"] = (table["label"] * table["repeat"] + rng.normal(size=600)).round()
     areas = [roc_auc_score(rows["label"], rows["score"]) for _, rows in table.groupby("repeat")]
-    assert errors.mean_sensitivities(table).mean() == pytest.approx(np.mean(areas), abs=0.003)
+    curve, _, _ = roc_band(table.assign(unit=table.index % 300), "kfold")
+    assert curve.mean() == pytest.approx(np.mean(areas), abs=0.003)
+
+
+def test_the_roc_band_holds_the_true_curve_as_often_as_it_says():
+    rng, label, held = np.random.default_rng(0), np.arange(120) % 2, []
+    true = norm.sf(norm.isf(FALSE_POSITIVE_RATES[20:121]) - 1)
+    for _ in range(120):
+        table = pd.DataFrame({"label": label, "score": label + rng.normal(size=120), "repeat": 1})
+        _, low, high = roc_band(table.assign(unit=table.index), "outside")[:, 20:121]
+        held.append((low <= true) & (true <= high))
+    assert 0.91 < np.mean(held) < 0.98
+
+
+def test_a_model_keeps_its_colour_whichever_others_a_figure_has():
+    facts = replace(FACTS, models=("a", "b", "c"))
+    table = pd.DataFrame({"title": ["c", "b"], "scheme": "kfold", "site": "x", "n": 9})
+    table = table.assign(below_rest=False, training_subjects=9, probability=0.5, observed=0.5)
+    for name in ("auc_pooled", "auc_adjusted", "balanced_accuracy"):
+        table[[name, f"{name}_low", f"{name}_high"]] = 0.6
+    colours = set()
+    for draw, rows in product((groups.sites, learning.learning_curve, errors.calibration), (1, -1)):
+        (legend,) = draw(table[::rows], facts).legends
+        colours |= {(key.get_label(), key.get_color()) for key in legend.legend_handles}
+    assert colours - {("Chance", GREY)} == {("b", VERMILION), ("c", GREEN)}
 
 
 def test_confusion_has_diagnoses_in_rows_and_counts_a_subject_once():
@@ -63,7 +95,7 @@ def test_a_ranking_of_74_models_puts_each_on_its_own_legible_row():
         auc_adjusted_low=auc - 0.03,
         auc_adjusted_high=auc + 0.03,
     )
-    figure = models.ranking(table)
+    figure = models.ranking(table, FACTS)
     render(figure, [])
     (ax,) = figure.axes
     labels = ax.get_yticklabels()
@@ -87,10 +119,14 @@ def test_replication_sets_each_published_accuracy_on_the_row_of_ours():
         }
     )
     table = table.assign(parcellation="cc200", model=table["name"], ours_low=0.5, ours_high=0.8)
-    (ax,) = models.replication(table).axes
+    (ax,) = models.replication(table.assign(title=table["name"]), FACTS).axes
     rows = [label.get_text() for label in ax.get_yticklabels()]
     assert rows == ["a, cross-validation", "b, cross-validation", "b, NYU left out"]
-    assert ax.lines[0].get_xydata().tolist() == [[0.6, 0], [0.69, 1], [0.7, 2]]
+    assert [point for line in ax.lines[:-1] for point in line.get_xydata().tolist()] == [
+        [0.6, 0],
+        [0.69, 1],
+        [0.7, 2],
+    ]
     assert ax.lines[-1].get_xydata().tolist() == [[0.65, 0], [0.7, 1], [0.66, 2]]
 
 
@@ -134,7 +170,7 @@ def test_the_command_draws_any_subject(figure_command, tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["nobody", "--out", "a.png"], "no coarse scan of 'nobody'. Its subjects are 'sub-001'"),
+        (["nobody", "--out", "a.png"], "no scan of 'nobody' in coarse. Its subjects are 'sub-001'"),
         (
             ["7", "--parcellation", "fine", "--out", "a.png"],
             "no parcellation 'fine'. It has coarse",

@@ -10,23 +10,24 @@ from abide_assets.errors import StoreError
 from abide_assets.pipeline.training import run_probes
 from abide_assets.preparation.inputs import StudyInputs
 from abide_assets.reporting.figures import files
-from abide_assets.reporting.report.methods import methods_paragraph
 from abide_assets.reporting.report.page import write_report
 from abide_assets.reporting.report.references import REFERENCES, cited_in
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.leaderboard import Leaderboard
 from abide_assets.study.load import load_study
-from abide_assets_tests.reporting.pages import Page, texts_in
+from abide_assets_tests.reporting.pages import (
+    Page,
+    in_this_process,
+    methods_text,
+    report_of,
+    texts_in,
+)
 from abide_assets_tests.studies import COHORT, fit_all, open_analysis, small_cohort, write_study
 
 SITES = ("<b>Zürich</b> & co", "$\\frac{a}$ 5%", "東京")
 REGION = "<script>é$x$</script>"
 VALIDATION = "[validation]\nfolds = 3\nadapt_to_site = true\n"
 MODELS = ("ridge_corr", "svm_corr", "ensemble_age_sex", "confounds")
-
-
-def in_this_process(function, tasks, *progress):
-    return [function(task) for task in tasks]
 
 
 def never(function, tasks, *progress):
@@ -56,9 +57,7 @@ def finished(tmp_path_factory):
     study = write_study(folder, MODELS, validation=VALIDATION, more=more)
     analysis = open_analysis(study, folder / "home")
     fit_all(analysis)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "spread", in_this_process)
-        write_report(analysis)
+    report_of(analysis)
     return analysis
 
 
@@ -149,7 +148,7 @@ def test_an_unfinished_study_says_so_and_ranks_nothing(reopened):
     next(reopened().inputs.home.studies.rglob("svm_corr/fold-02.record.*")).unlink()
     analysis = reopened()
     page = Page(write_report(analysis))
-    assert "This study is not finished. 1 of its 24 fits remain" in page.text
+    assert "This study is not finished. 1 of its 24 fits remains" in page.text
     assert "Verdict" not in page.text
     assert set(page.figures) == {"quality", "tsne_correlations"}
     assert "not finished" not in Page(analysis.results.folder / "report.html").text
@@ -163,7 +162,7 @@ def test_methods_follow_the_settings_and_list_just_what_they_cite(finished, tmp_
         finished.study.folder, ["rf_corr"], name="b", validation=settings, more=more
     )
     other = open_analysis(study, finished.inputs.home.root)
-    first, second = methods_paragraph(finished), methods_paragraph(other)
+    first, second = methods_text(finished), methods_text(other)
 
     assert "3-fold" in first and "each site in turn" in first and "ComBat" not in first
     assert "4-fold" in second and "repeated 2 times" in second and "each site" not in second

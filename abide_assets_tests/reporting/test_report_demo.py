@@ -25,7 +25,7 @@ def results(demo_home):
 
 
 def test_every_figure_is_saved_shown_and_labelled_as_simulated(results):
-    expected = FIGURES.keys() - {"replication"}
+    expected = FIGURES.keys() - {"replication", "predicted"}
     assert set(Page(results / "report.html").figures) == expected
     for name in expected:
         assert "Simulated data" in texts_in((results / f"figures/{name}.svg").read_bytes()), name
@@ -46,7 +46,7 @@ def test_it_opens_offline_and_alone_with_no_error_or_broken_figure(results, brow
         spills = page.evaluate("document.documentElement.scrollWidth > innerWidth")
     assert [url for url in requests if not url.startswith("data:")] == [address]
     assert not errors and not dead and not spills
-    assert len(widths) == len(FIGURES) - 1 and all(widths)
+    assert len(widths) == len(FIGURES) - 2 and all(widths)
 
 
 def test_dagster_links_the_report_and_shows_small_figures_on_tables(demo_home, results):

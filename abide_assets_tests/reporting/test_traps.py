@@ -13,6 +13,7 @@ from abide_assets.evaluation.confounds import confound_notes
 from abide_assets.preparation.diagnose import diagnose
 from abide_assets.reporting.console import print_results
 from abide_assets.reporting.report.answer import answer
+from abide_assets.reporting.shown import Shown
 from abide_assets.results.leaderboard import Leaderboard
 from abide_assets.store.home import Home
 from abide_assets_tests.features.simulated_people import People
@@ -146,7 +147,7 @@ def test_a_diagnosis_that_follows_the_scanner_is_confounded(study, people, colum
     best = judged(analysis)
     assert best.auc_pooled > 0.75
     assert best.verdict == "confounded"
-    opening = next(answer(Leaderboard(analysis)))
+    opening = next(answer(Shown(analysis)))
     assert opening.lead.startswith("Confounded:")
     assert re.search(r"Adjusting for (site|coil) alone removes \d+% of its lead", opening.text)
 

@@ -12,11 +12,11 @@ from abide_assets.reporting.console import print_results
 from abide_assets.reporting.figures import files
 from abide_assets.reporting.report.answer import answer
 from abide_assets.reporting.report.blocks import Text, estimate
-from abide_assets.reporting.report.methods import methods, methods_paragraph
+from abide_assets.reporting.report.methods import methods
+from abide_assets.reporting.shown import Shown
 from abide_assets.results.findings import splits_as_planned
-from abide_assets.results.leaderboard import Leaderboard
 from abide_assets_tests.final_models import scans
-from abide_assets_tests.reporting.pages import texts_in
+from abide_assets_tests.reporting.pages import methods_text, texts_in
 from abide_assets_tests.studies import (
     COHORT,
     PARCELLATION,
@@ -47,7 +47,7 @@ def opened(tmp_path):
 
 
 def opening(analysis):
-    blocks = answer(Leaderboard(analysis))
+    blocks = answer(Shown(analysis))
     return " ".join(f"{block.lead} {block.text}" for block in blocks if isinstance(block, Text))
 
 
@@ -86,16 +86,16 @@ def test_only_covariates_with_values_are_named(opened):
     )
     fit_all(analysis)
     assert "A model of age and sex, with no imaging," in opening(analysis)
-    written = str(list(methods(Leaderboard(analysis))))
+    written = str(list(methods(Shown(analysis))))
     assert "a baseline on age and sex with" in written and "regressed out age and sex" in written
     assert "motion" not in written
 
 
 def test_ready_matrices_are_not_called_outlier_resistant(opened, tmp_path):
-    assert "outlier-resistant" in methods_paragraph(opened(["ensemble"]))
+    assert "outlier-resistant" in methods_text(opened(["ensemble"]))
     for scan in scans(tmp_path):
         pd.read_csv(scan, sep="\t").corr().to_csv(scan, sep="\t", index=False)
-    text = methods_paragraph(opened(["ensemble"]))
+    text = methods_text(opened(["ensemble"]))
     assert "ready matrices" in text and "outlier-resistant" not in text
 
 

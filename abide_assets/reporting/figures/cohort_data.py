@@ -7,6 +7,7 @@ from abide_assets.catalog.views.topology import DIAGRAMS
 from abide_assets.features.connectivity import to_matrices
 from abide_assets.fitting.plan import Fit, Plan
 from abide_assets.preparation.partitions import FINAL
+from abide_assets.reporting.facts import facts_of
 from abide_assets.reporting.figures.result_data import Arguments
 from abide_assets.results.analysis import Analysis
 from abide_assets.store.entry import open_entry
@@ -19,7 +20,7 @@ COMPONENTS = 50
 
 
 def quality(analysis: Analysis) -> Arguments:
-    return (analysis.table("quality"),)
+    return analysis.table("quality"), facts_of(analysis)
 
 
 def topological_parcellation(study: Study) -> str | None:
@@ -44,7 +45,7 @@ def group_topology(analysis: Analysis) -> Arguments:
     rows, positions = _scanned(analysis, name)
     dimensions = read_parts(analysis.inputs.features[name].feature(DIAGRAMS))
     labels = analysis.inputs.subjects["label"].to_numpy()[positions]
-    if len(set(labels)) < 2:
+    if not facts_of(analysis).of_groups or len(set(labels)) < 2:
         return None
     return [take(diagrams, rows) for diagrams in dimensions], labels, analysis.study.topology
 
@@ -99,7 +100,7 @@ def _scanned(
 
 
 def _to_embed(analysis: Analysis, features: np.ndarray, positions: np.ndarray) -> Arguments:
-    if len(features) < 3 or not np.ptp(features, axis=0).any():
+    if len(features) < 3 or not any((row != features[0]).any() for row in features):
         return None
     subjects = analysis.inputs.subjects.iloc[positions][["label", "site"]]
-    return principal_components(features), subjects
+    return principal_components(features), subjects, facts_of(analysis)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from abide_assets.reporting.figures import brain_data, cohort_data, result_data
+from abide_assets.reporting.shown import Shown
 from abide_assets.results.analysis import Analysis
-from abide_assets.results.leaderboard import Leaderboard
+from abide_assets.study.further_cohort import MAIN
+from abide_assets.study.study import Study
 
 Source = TypeVar("Source")
 
@@ -22,25 +24,26 @@ class FigureKind(Generic[Source]):
 
 
 # These wait until every fit is finished.
-OF_RESULTS: dict[str, FigureKind[Leaderboard]] = {
+OF_RESULTS: dict[str, FigureKind[Shown]] = {
     "ranking": FigureKind(result_data.ranking, "verdicts", "The models ranked"),
     "differences": FigureKind(result_data.differences, "comparisons", "Differences between models"),
-    "grid": FigureKind(result_data.grid, "metrics", "Learners against features"),
+    "grid": FigureKind(result_data.grid, "metrics", "Methods against features"),
     "p_values": FigureKind(result_data.p_values, "comparisons", "The matrix of p-values"),
     "replication": FigureKind(
         result_data.replication, "replication", "Published accuracies beside ours"
     ),
+    "predicted": FigureKind(result_data.predicted, "predictions", "Predicted against observed"),
     "roc": FigureKind(result_data.roc, "predictions", "ROC curves"),
     "confusion": FigureKind(result_data.confusion, "predictions", "Confusion matrices"),
     "calibration": FigureKind(result_data.calibration, "reliability", "Calibration"),
-    "sites": FigureKind(result_data.sites, "site_metrics", "AUC at each site"),
+    "sites": FigureKind(result_data.sites, "site_metrics", "Results at each site"),
     "motion": FigureKind(result_data.motion, "motion_effects", "Accuracy against head motion"),
     "subgroups": FigureKind(result_data.subgroups, "subgroups", "Subgroups"),
     "adaptation": FigureKind(
         result_data.adaptation, "adaptation_costs", "The cost of adapting to a site"
     ),
     "label_permutation": FigureKind(
-        result_data.label_permutation, "label_permutation", "Shuffled labels"
+        result_data.label_permutation, "label_permutation", "The permutation test"
     ),
     "learning_curve": FigureKind(
         result_data.learning_curve, "learning_curve", "The learning curve"
@@ -69,3 +72,28 @@ OF_SCANS: dict[str, FigureKind[Analysis]] = {
     ),
 }
 FIGURES: dict[str, FigureKind[Any]] = {**OF_RESULTS, **OF_SCANS}
+# Those that each test cohort has too. A cohort that trains has the last.
+OF_TEST_COHORTS = (
+    *("ranking", "differences", "grid", "p_values", "predicted", "roc", "confusion"),
+    *("calibration", "sites", "motion", "subgroups", "quality"),
+)
+
+
+class Planned(NamedTuple):
+    kind: str
+    cohort: str = MAIN
+
+    @property
+    def name(self) -> str:
+        """Of its files."""
+        return self.kind if self.cohort == MAIN else f"cohort-{self.cohort}-{self.kind}"
+
+
+def figures_of(study: Study) -> dict[str, Planned]:
+    """By name, with the slowest last."""
+    further = [
+        Planned(kind, name)
+        for name, cohort in study.cohorts.items()
+        for kind in (OF_TEST_COHORTS[-1:] if cohort.trains else OF_TEST_COHORTS)
+    ]
+    return {figure.name: figure for figure in (*further, *map(Planned, FIGURES))}

@@ -12,6 +12,7 @@ from abide_assets.reporting.figures import (
     learning,
     matrices,
     models,
+    predicted,
     quality,
     topology,
 )
@@ -23,6 +24,7 @@ DRAW: dict[str, Callable[..., Figure]] = {
     "p_values": matrices.p_values,
     "replication": models.replication,
     "quality": quality.quality,
+    "predicted": predicted.predicted,
     "roc": errors.roc,
     "confusion": matrices.confusion,
     "calibration": errors.calibration,

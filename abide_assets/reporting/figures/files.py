@@ -6,10 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abide_assets.reporting.figures.contents import FIGURES, OF_RESULTS, OF_SCANS
+from abide_assets.reporting.figures.contents import (
+    FIGURES,
+    OF_RESULTS,
+    OF_SCANS,
+    OF_TEST_COHORTS,
+    Planned,
+    figures_of,
+)
+from abide_assets.reporting.shown import Shown
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.contents import COHORT, TABLES, tables_of
-from abide_assets.results.leaderboard import Leaderboard
 from abide_assets.store.atomic import replacing
 from abide_assets.store.fingerprint import fingerprint
 from abide_assets.store.results import Results
@@ -18,7 +25,8 @@ from abide_assets.workers.spread import Progress, no_progress, spread
 # Raise it when a figure or the report changes, so that they are made again.
 VERSION = 5
 FORMATS = ("svg", "png")
-_FILES = tuple(f"figures/{name}.{form}" for name in FIGURES for form in FORMATS)
+_NAMES = (*FIGURES, *(Planned(kind, "*").name for kind in OF_TEST_COHORTS))
+_FILES = tuple(f"figures/{name}.{form}" for name in _NAMES for form in FORMATS)
 
 # Figures that were begun ahead of need, by name and key.
 Drawings = dict[tuple[str, str], Future[dict[str, dict[str, bytes]]]]
@@ -26,6 +34,7 @@ Drawings = dict[tuple[str, str], Future[dict[str, dict[str, bytes]]]]
 
 class _Task(NamedTuple):
     name: str
+    kind: str
     arguments: tuple[Any, ...]
     simulated: bool
 
@@ -67,31 +76,33 @@ def draw_ahead(analysis: Analysis) -> Drawings:
 
 
 def figure_keys(analysis: Analysis, names: Sequence[str]) -> dict[str, str]:
-    tables, keys = tables_of(analysis.study), {}
+    tables, planned, keys = tables_of(analysis.study), figures_of(analysis.study), {}
     for name in names:
-        table = FIGURES[name].table
+        kind = planned[name].kind
+        table = FIGURES[kind].table
         if table in tables:
             # A figure starts no fits, so it must be drawn again once those that it shows are there.
             probed = tables[table].probes is not None and analysis.has_table(table)
             optional = [
                 # A probe's figure waits for the study's fits, and shows the best of them.
                 probed and analysis.fit_records.key,
-                FIGURES[name].also_shows(analysis),
+                FIGURES[kind].also_shows(analysis),
             ]
             key = analysis.key(table)
-            if _of_cohort(name) and name != table:
+            if _of_cohort(kind) and kind != table:
                 # The study's models and its topology decide whether and how these are drawn.
                 key = f"{analysis.study_key}.{key}"
             keys[name] = f"{key}.figure.{fingerprint(VERSION, optional)}"
     return keys
 
 
-def _of_cohort(name: str) -> bool:
-    return TABLES[FIGURES[name].table].group == COHORT
+def _of_cohort(kind: str) -> bool:
+    return TABLES[FIGURES[kind].table].group == COHORT
 
 
 def _results(analysis: Analysis, name: str) -> Results:
-    return analysis.results if _of_cohort(name) else analysis.fit_results
+    kind = figures_of(analysis.study)[name].kind
+    return analysis.results if _of_cohort(kind) else analysis.fit_results
 
 
 def _stale(analysis: Analysis, keys: dict[str, str]) -> list[str]:
@@ -101,15 +112,17 @@ def _stale(analysis: Analysis, keys: dict[str, str]) -> list[str]:
 
 
 def _tasks(analysis: Analysis, names: Sequence[str]) -> list[_Task]:
-    leaderboard, tasks = Leaderboard(analysis), []
+    main, planned, tasks = Shown(analysis), figures_of(analysis.study), []
     # The slowest figures are the last, and start first.
     for name in reversed(names):
-        if name in OF_SCANS:
-            arguments = OF_SCANS[name].select(analysis)
+        kind, cohort = planned[name]
+        shown = main.further.get(cohort, main)
+        if kind in OF_SCANS:
+            arguments = OF_SCANS[kind].select(shown.analysis)
         else:
-            arguments = OF_RESULTS[name].select(leaderboard) if leaderboard.settled else None
+            arguments = OF_RESULTS[kind].select(shown) if shown.settled else None
         if arguments is not None:
-            tasks.append(_Task(name, arguments, analysis.study.simulated))
+            tasks.append(_Task(name, kind, arguments, analysis.study.simulated))
     return tasks
 
 
@@ -123,9 +136,8 @@ def _render(task: _Task) -> dict[str, bytes]:
     from abide_assets.reporting.figures.drawing import DRAW
     from abide_assets.reporting.figures.style import mark_simulated, render
 
-    name, arguments, simulated = task
-    figure = DRAW[name](*arguments)
-    if simulated:
+    figure = DRAW[task.kind](*task.arguments)
+    if task.simulated:
         mark_simulated(figure)
     return render(figure, FORMATS)
 

@@ -1,14 +1,15 @@
-"""Accuracy in parts of the cohort: by site, head motion and subgroup."""
+"""How well the models do in parts of the cohort: by site, head motion and subgroup."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from abide_assets.evaluation.held_out import OUTSIDE
 from abide_assets.evaluation.uncertainty import SHARED_TRAINING, critical_value, wilson
+from abide_assets.reporting.facts import Facts, heading
 from abide_assets.reporting.figures.intervals import forest
 from abide_assets.reporting.figures.style import (
-    BLUE,
     GROUPS,
     INK,
     REFERENCE,
@@ -18,8 +19,8 @@ from abide_assets.reporting.figures.style import (
     legend_below,
     panels,
     percent,
-    series_style,
     short,
+    style_of,
     styled,
 )
 from abide_assets.results.schemes import SCHEME_NAMES
@@ -37,16 +38,17 @@ _SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
 
 
 @styled()
-def sites(site_metrics: pd.DataFrame) -> Figure:
+def sites(site_metrics: pd.DataFrame, facts: Facts) -> Figure:
     table = site_metrics.assign(
         row=site_metrics["site"],
         series=site_metrics["title"],
         hollow=site_metrics["below_rest"].fillna(False),
     )
     rows = _with_sizes(table.sort_values("n", ascending=False, kind="stable"))
-    figure, axes, entries = forest(by_scheme(table), rows, "auc_pooled", "Plain AUC")
+    label = heading(facts.unadjusted())
+    figure, axes, entries = forest(by_scheme(table), rows, facts.plain, label, facts)
     for ax in axes:
-        ax.axvline(0.5, **REFERENCE)
+        ax.axvline(facts.chance, **REFERENCE)
     axes[0].set_ylabel("Site (subjects)")
     if table["hollow"].any():
         entries.append(dot_key("Below the other sites", INK, hollow=True))
@@ -56,18 +58,19 @@ def sites(site_metrics: pd.DataFrame) -> Figure:
 
 
 @styled()
-def subgroups(subgroups: pd.DataFrame) -> Figure:
-    """Balanced accuracy, since a subgroup's share of cases may be far from a half."""
+def subgroups(subgroups: pd.DataFrame, facts: Facts) -> Figure:
+    """For two groups, balanced accuracy: a subgroup's share of cases may be far from a half."""
     names = [
         _GROUPINGS[grouping].format(group) if grouping in _GROUPINGS else f"{grouping}: {group}"
         for grouping, group in zip(subgroups["grouping"], subgroups["group"], strict=True)
     ]
     table = subgroups.assign(row=names, series=subgroups["title"])
     rows = _with_sizes(table)
-    figure, axes, entries = forest(
-        by_scheme(table), rows, "balanced_accuracy", "Balanced accuracy (%)"
-    )
-    axes[0].axvline(0.5, **REFERENCE)
+    measure, label = facts.plain, heading(facts.unadjusted())
+    if facts.of_groups:
+        measure, label = "balanced_accuracy", "Balanced accuracy (%)"
+    figure, axes, entries = forest(by_scheme(table), rows, measure, label, facts)
+    axes[0].axvline(facts.chance, **REFERENCE)
     axes[0].set_ylabel("Subgroup (subjects)")
     if entries:
         legend_below(figure, entries)
@@ -84,7 +87,7 @@ def _with_sizes(table: pd.DataFrame) -> dict[str, str]:
 
 
 @styled()
-def motion(predictions: pd.DataFrame, site_metrics: pd.DataFrame) -> Figure:
+def motion(predictions: pd.DataFrame, site_metrics: pd.DataFrame, facts: Facts) -> Figure:
     """Both tables are of one model and scheme, and `predictions` has each subject's motion."""
     several = site_metrics["motion"].count() > 1
     figure, axes = panels(1, 2 if several else 1, 3.1, WIDTH if several else WIDTH / 1.7)
@@ -92,7 +95,7 @@ def motion(predictions: pd.DataFrame, site_metrics: pd.DataFrame) -> Figure:
     _by_subject(axes[-1], predictions)
     axes[-1].set_title(f"By subject, {scheme}")
     if several:
-        _by_site(axes[0], site_metrics.dropna(subset="motion"))
+        _by_site(axes[0], site_metrics.dropna(subset="motion"), facts)
         axes[0].set_title(f"By site, {scheme}")
     for ax in axes:
         percent(ax.yaxis)
@@ -101,9 +104,10 @@ def motion(predictions: pd.DataFrame, site_metrics: pd.DataFrame) -> Figure:
     return figure
 
 
-def _by_site(ax: Axes, table: pd.DataFrame) -> None:
+def _by_site(ax: Axes, table: pd.DataFrame, facts: Facts) -> None:
+    colour = style_of(table["title"].iloc[0], facts)["color"]
     sizes = 8 + 110 * table["n"] / table["n"].max()
-    ax.scatter(table["motion"], table["accuracy"], s=sizes, color=BLUE, alpha=0.6, linewidths=0)
+    ax.scatter(table["motion"], table["accuracy"], s=sizes, color=colour, alpha=0.6, linewidths=0)
     ax.set(xlabel="The site’s mean head motion", ylabel="Accuracy (%)")
     ax.margins(0.15)
     ax.locator_params(axis="x", nbins=5)
@@ -132,25 +136,29 @@ def _name_points(ax: Axes, points: np.ndarray, names: list[str]) -> None:
 
 def _by_subject(ax: Axes, predictions: pd.DataFrame) -> None:
     right = predictions.assign(right=predictions["predicted"] == predictions["label"])
+    # A test cohort is scored by one fixed model, so its subjects' errors are independent.
+    inflation = 1 if predictions["scheme"].iloc[0] == OUTSIDE else SHARED_TRAINING
     people = right.groupby("subject")[["label", "motion", "right"]].mean()
     for label, (name, colour, marker) in GROUPS.items():
         group = people[people["label"] == label]
+        if group.empty:
+            continue
         fifth = np.ceil(group["motion"].rank(pct=True) * _MOTION_BINS)
         bins = group.groupby(fifth).agg(
             motion=("motion", "median"), right=("right", "mean"), n=("right", "size")
         )
         for row in bins.itertuples():
-            interval = wilson(row.right, row.n / SHARED_TRAINING, critical_value(np.inf))
+            interval = wilson(row.right, row.n / inflation, critical_value(np.inf))
             ax.vlines(row.motion, *interval, color=colour, linewidth=0.8)
         ax.plot(bins["motion"], bins["right"], color=colour, marker=marker, label=name)
     ax.set(xlabel="Head motion (median of each fifth)", ylabel="Classified correctly (%)")
 
 
 @styled()
-def adaptation(costs: pd.DataFrame) -> Figure:
+def adaptation(costs: pd.DataFrame, facts: Facts) -> Figure:
     figure, (ax,) = panels(1, 1, 2.9, WIDTH / 1.3)
-    for position, (title, rows) in enumerate(costs.groupby("title", sort=False)):
-        style, share = series_style(position), rows["case_share"]
+    for title, rows in costs.groupby("title", sort=False):
+        style, share = style_of(title, facts), rows["case_share"]
         ax.plot(share, rows["difference"], label=title, **style)
         ends = rows["difference_low"], rows["difference_high"]
         ax.fill_between(share, *ends, color=style["color"], alpha=0.12, linewidth=0)

@@ -8,29 +8,28 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS
+from abide_assets.reporting.facts import Facts, heading
 from abide_assets.reporting.figures.intervals import forest
 from abide_assets.reporting.figures.style import (
-    BLUE,
+    GREY,
     INK,
     REFERENCE,
-    VERMILION,
     WIDTH,
     Style,
     key,
     legend_below,
     panels,
     percent,
-    series_style,
+    style_of,
     styled,
 )
-from abide_assets.results.ranking import MEASURE
+from abide_assets.wording import counted
 
-_PARTS = {"training": (BLUE, "-"), "validation": (VERMILION, "--")}
-_SHUFFLES = {"within_site": "Shuffled within sites", "across_cohort": "Shuffled across the cohort"}
+_DASHES = {"training": "-", "validation": "--"}
 
 
 @styled()
-def loss_curves(losses: pd.DataFrame) -> Figure:
+def loss_curves(losses: pd.DataFrame, facts: Facts) -> Figure:
     """A panel for each network or autoencoder, with a line for each split."""
     names = losses["curve"].str.extract(r"^(?:autoencoder_(\d+)_)?(training|validation)_loss$")
     titles = [
@@ -44,19 +43,20 @@ def loss_curves(losses: pd.DataFrame) -> Figure:
     for ax, (title, network) in zip(axes, networks, strict=False):
         for part, curves in network.groupby("part"):
             lines = [curve[["epoch", "loss"]].to_numpy() for _, curve in curves.groupby("split")]
-            colour, dashes = _PARTS[part]
+            own = style_of(network["title"].iloc[0], facts)["color"]
+            colour, dashes = own if part == "training" else GREY, _DASHES[part]
             style: Style = {"color": colour, "linestyle": dashes, "linewidth": 0.7, "alpha": 0.6}
             ax.add_collection(LineCollection(lines, **style))
         ax.autoscale_view()
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-        pretraining = network["model"].iloc[0] == AUTOENCODERS
-        ax.set(xlabel="Epoch", ylabel="Mean squared error" if pretraining else "Cross-entropy")
+        squared = network["model"].iloc[0] == AUTOENCODERS or not facts.of_groups
+        ax.set(xlabel="Epoch", ylabel="Mean squared error" if squared else "Cross-entropy")
         ax.set_title(title)
     for ax in axes[networks.ngroups :]:
         ax.remove()
     entries = [
-        key(part.capitalize(), color=colour, linestyle=dashes)
-        for part, (colour, dashes) in _PARTS.items()
+        key(part.capitalize(), color=INK if part == "training" else GREY, linestyle=dashes)
+        for part, dashes in _DASHES.items()
         if (names[1] == part).any()
     ]
     legend_below(figure, entries)
@@ -64,46 +64,46 @@ def loss_curves(losses: pd.DataFrame) -> Figure:
 
 
 @styled()
-def learning_curve(curve: pd.DataFrame) -> Figure:
+def learning_curve(curve: pd.DataFrame, facts: Facts) -> Figure:
     figure, axes = panels(1, 2, 3.1)
     models = curve.groupby("title", sort=False)
     nudge = 0.008 * curve["training_subjects"].max()
-    for ax, measure in zip(axes, ("balanced_accuracy", MEASURE), strict=True):
+    # To guess the mean gives an R² of 0, which is `chance` for a number too.
+    plain, label = (
+        ("balanced_accuracy", "balanced accuracy (%)") if facts.of_groups else ("r2", "R²")
+    )
+    labels = {plain: facts.unadjusted(label), facts.measure: facts.adjusted()}
+    for ax, measure in zip(axes, labels, strict=True):
         for position, (title, rows) in enumerate(models):
-            style = series_style(position)
+            style = style_of(title, facts)
             size = rows["training_subjects"] + nudge * (position - (models.ngroups - 1) / 2)
             ends = rows[f"{measure}_low"], rows[f"{measure}_high"]
             ax.vlines(size, *ends, color=style["color"], linewidth=0.7)
             ax.plot(size, rows[measure], label=title, **style)
-        ax.set_xlabel("Training subjects")
+        ax.axhline(facts.chance, label="Chance", **REFERENCE)
+        ax.set(xlabel="Training subjects", ylabel=heading(labels[measure]))
         ax.set_xlim(left=0)
         ax.grid(axis="y")
-    axes[0].set_ylabel("Plain balanced accuracy (%)")
-    axes[1].set_ylabel("Adjusted AUC")
-    percent(axes[0].yaxis)
+    if facts.of_groups:
+        percent(axes[0].yaxis)
     legend_below(figure, axes[0].get_legend_handles_labels()[0], columns=3)
     return figure
 
 
 @styled()
-def label_permutation(summary: pd.DataFrame) -> Figure:
-    table = summary.assign(
-        row=summary["title"],
-        series="",
-        null=summary["auc_null_mean"],
-        null_low=summary["auc_null_low"],
-        null_high=summary["auc_null_high"],
-    )
+def label_permutation(summary: pd.DataFrame, facts: Facts) -> Figure:
+    """`summary` is as `result_data.shuffles` gives it."""
+    table = summary.assign(row=summary["title"], series="")
     parts = {
-        f"{_SHUFFLES[kind]}, {rows['shuffles'].max()} times": rows
-        for kind, rows in table.groupby("shuffle", sort=False)
+        f"{how}, {counted(rows['shuffles'].max(), 'time')}": rows
+        for how, rows in table.groupby("shuffled", sort=False)
     }
     rows = {title: title for title in table["row"]}
-    figure, axes, _ = forest(parts, rows, "null", "Plain AUC")
-    observed: Style = {"color": INK, "marker": "D", "linestyle": ""}
+    figure, axes, _ = forest(parts, rows, "null", heading(facts.unadjusted()), facts)
+    observed: Style = {"color": INK, "marker": "*", "markersize": 7, "linestyle": ""}
     for ax, part in zip(axes, parts.values(), strict=True):
-        ax.plot(part["auc"], part["row"].map(list(rows).index), **observed)
-        ax.axvline(0.5, **REFERENCE)
-    null = key("Shuffled labels: mean and middle 95%", color=BLUE, marker="o")
-    legend_below(figure, [null, key("True labels", **observed)])
+        ax.plot(part["observed"], part["row"].map(list(rows).index), **observed)
+        ax.axvline(facts.chance, **REFERENCE)
+    null = key("Shuffled: mean and middle 95%", color=INK, marker="o")
+    legend_below(figure, [null, key("Not shuffled", **observed)])
     return figure

@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 
 from abide_assets.catalog import EVERY_PARCELLATION
 from abide_assets.evaluation.significance import ALPHA
+from abide_assets.reporting.facts import Facts, heading
 from abide_assets.reporting.figures.style import DIVERGING, INK, SEQUENTIAL, WIDTH, panels, styled
-from abide_assets.results.ranking import MEASURE
 
 _GROUP = {1: "Case", 0: "Control"}
 
 
 @styled()
-def grid(metrics: pd.DataFrame) -> Figure:
+def grid(metrics: pd.DataFrame, facts: Facts) -> Figure:
     """Figure 4 of Rathore et al. 2019, from one scheme's models named `<learner>_<features>`."""
     names = metrics["model"].str.partition("_")
     table = metrics.assign(learner=names[0], features=names[2])
@@ -24,21 +24,22 @@ def grid(metrics: pd.DataFrame) -> Figure:
     parts = table.groupby("parcellation")
     width = min(WIDTH, 1.9 + parts.ngroups * (0.3 + 0.6 * len(learners)))
     figure, axes = panels(1, parts.ngroups, 1.1 + 0.25 * len(features), width, sharey=True)
-    scale = Normalize(min(0.5, table[MEASURE].min()), max(0.6, table[MEASURE].max()))
+    values = table[facts.measure]
+    scale = Normalize(min(facts.chance, values.min()), max(facts.chance + 0.1, values.max()))
     for ax, (parcellation, part) in zip(axes, parts, strict=True):
-        cells = part.pivot(index="features", columns="learner", values=MEASURE)
+        cells = part.pivot(index="features", columns="learner", values=facts.measure)
         cells = cells.reindex(index=features, columns=learners)
-        mesh = _shade(ax, cells, cells.map("{:.3f}".format), SEQUENTIAL, scale)
-        ax.set(title=f"{parcellation} (n = {part['n'].max():,})", xlabel="Learner")
+        mesh = _shade(ax, cells, cells.map("{:z.3f}".format), SEQUENTIAL, scale)
+        ax.set(title=f"{parcellation} (n = {part['n'].max():,})", xlabel="Method")
     axes[0].set_ylabel("Features")
-    figure.colorbar(mesh, ax=axes, label="Adjusted AUC")
+    figure.colorbar(mesh, ax=axes, label=heading(facts.adjusted()))
     return figure
 
 
 @styled()
-def p_values(comparisons: pd.DataFrame) -> Figure:
+def p_values(comparisons: pd.DataFrame, facts: Facts) -> Figure:
     """The left half of Figure 5 of Rathore et al. 2019, from one scheme's contrasts."""
-    own, gap = comparisons["parcellation"], f"{MEASURE}_difference"
+    own, gap = comparisons["parcellation"], f"{facts.measure}_difference"
     table = comparisons.assign(
         panel="", row=comparisons["title"], against=comparisons["baseline_title"]
     )
@@ -66,7 +67,7 @@ def p_values(comparisons: pd.DataFrame) -> Figure:
             ax.set_xticks(
                 ax.get_xticks(), texts.columns, rotation=30, ha="right", rotation_mode="anchor"
             )
-    label = "Model − baseline (adjusted AUC)"
+    label = f"Model − baseline ({facts.adjusted()})"
     figure.colorbar(mesh, ax=axes, label=label, aspect=12 * len(parts) + 8)
     return figure
 
@@ -82,6 +83,7 @@ def confusion(predictions: pd.DataFrame) -> Figure:
         counts = pd.crosstab(rows["label"].to_numpy(), rows["predicted"].to_numpy())
         counts = counts.reindex(index=[1, 0], columns=[1, 0], fill_value=0)
         counts = counts.rename(index=_GROUP, columns=_GROUP) / rows["repeat"].nunique()
+        counts = counts[counts.sum(axis=1) > 0]
         shares = counts.div(counts.sum(axis=1), axis=0)
         texts = shares.map("{:.0%}\n".format) + counts.map("({:,.0f})".format)
         _shade(ax, shares, texts, SEQUENTIAL, Normalize(0, 1))

@@ -7,14 +7,12 @@ from matplotlib.lines import Line2D
 
 from abide_assets.catalog import EVERY_PARCELLATION
 from abide_assets.evaluation.significance import ALPHA
-from abide_assets.evaluation.uncertainty import CHANCE
 from abide_assets.evaluation.verdicts import ABOVE_CHANCE
+from abide_assets.reporting.facts import Facts, heading
 from abide_assets.reporting.figures.intervals import CROSS, forest
 from abide_assets.reporting.figures.style import (
-    BLUE,
     INK,
     REFERENCE,
-    VERMILION,
     Style,
     by_scheme,
     dot_key,
@@ -23,7 +21,6 @@ from abide_assets.reporting.figures.style import (
     styled,
 )
 from abide_assets.results.leaderboard import marks_in
-from abide_assets.results.ranking import MEASURE
 from abide_assets.results.schemes import SCHEME_NAMES
 
 
@@ -39,37 +36,42 @@ def _marks(table: pd.DataFrame) -> list[Line2D]:
     return [key(note, linestyle="") for note in marks_in(table)]
 
 
+def _fills(hollow: pd.Series, if_filled: str, if_hollow: str) -> list[Line2D]:
+    """The legend's entries for the kinds of marker that are drawn."""
+    kinds = ((False, if_filled), (True, if_hollow))
+    return [dot_key(label, INK, kind) for kind, label in kinds if (hollow == kind).any()]
+
+
 @styled()
-def ranking(metrics: pd.DataFrame) -> Figure:
+def ranking(metrics: pd.DataFrame, facts: Facts) -> Figure:
     """`metrics` is `Leaderboard.metrics`. Models that are not imaging only sit below a rule."""
     table = _with_series(metrics).assign(
         row=lambda table: table["name"],
-        cross=metrics["auc_pooled"],
         hollow=metrics["verdict"].fillna("") != ABOVE_CHANCE,
     )
+    keys = _fills(table["hollow"], "Above chance", "Not above chance")
+    if facts.adjusted_for:
+        table["cross"] = metrics[facts.plain]
+        keys.append(key(heading(facts.unadjusted()), color=INK, **CROSS))
     names = table.sort_values("imaging", ascending=False, kind="stable").drop_duplicates("name")
-    if metrics["n"].nunique() > 1 and table["series"].nunique() > 1:
-        table["series"] += table.groupby("series")["n"].transform("max").map(" (n = {:,})".format)
     parts = by_scheme(table.sort_values("series", kind="stable"))
     rows = {name: name for name in names["name"]}
-    figure, axes, entries = forest(parts, rows, MEASURE, "Adjusted AUC")
+    figure, axes, entries = forest(parts, rows, facts.measure, heading(facts.adjusted()), facts)
+    if metrics["n"].nunique() > 1:
+        sizes = table.groupby("series")["n"].max()
+        for entry in entries:
+            entry.set_label(f"{entry.get_label()} (n = {sizes[entry.get_label()]:,})")
     for ax in axes:
-        ax.axvline(CHANCE, **REFERENCE)
+        ax.axvline(facts.chance, **REFERENCE)
         if names["imaging"].nunique() > 1:
             ax.axhline(names["imaging"].sum() - 0.5, color=INK, linewidth=0.6)
-    colour = INK if entries else BLUE
-    keys = [
-        dot_key("Above chance", colour),
-        dot_key("No evidence, or confounded", colour, hollow=True),
-        key("Plain AUC", color=colour, **CROSS),
-    ]
     legend_below(figure, [*entries, *keys, *_marks(metrics)], columns=3)
     return figure
 
 
 @styled()
-def differences(comparisons: pd.DataFrame) -> Figure:
-    table, gap = _with_series(comparisons), f"{MEASURE}_difference"
+def differences(comparisons: pd.DataFrame, facts: Facts) -> Figure:
+    table, gap = _with_series(comparisons), f"{facts.measure}_difference"
     same = table["parcellation"] == table["baseline_parcellation"]
     baseline = table["baseline_name"].where(same, table["baseline_title"])
     table = table.assign(
@@ -80,22 +82,17 @@ def differences(comparisons: pd.DataFrame) -> Figure:
     parts = by_scheme(table.sort_values("series", kind="stable"))
     order = pd.concat(parts.values()).drop_duplicates("row")
     rows = order.sort_values(["against", gap], ascending=[True, False])["row"]
-    figure, axes, entries = forest(
-        parts, {row: row for row in rows}, gap, "Difference in adjusted AUC"
-    )
+    label = f"Difference in {facts.adjusted()}"
+    figure, axes, entries = forest(parts, {row: row for row in rows}, gap, label, facts)
     for ax in axes:
         ax.axvline(0, **REFERENCE)
-    colour = INK if entries else BLUE
-    verdicts = [
-        dot_key(f"Holm’s p < {ALPHA:g}", colour),
-        dot_key("No clear difference", colour, hollow=True),
-    ]
+    verdicts = _fills(table["hollow"], f"Holm’s p < {ALPHA:g}", "No clear difference")
     legend_below(figure, [*entries, *verdicts, *_marks(comparisons)], columns=3)
     return figure
 
 
 @styled()
-def replication(accuracies: pd.DataFrame) -> Figure:
+def replication(accuracies: pd.DataFrame, facts: Facts) -> Figure:
     """The rows of the `replication` table whose measure is accuracy."""
     table = accuracies.drop_duplicates(["parcellation", "model", "scheme", "detail"])
     place = (table["detail"] + " left out").where(
@@ -105,14 +102,14 @@ def replication(accuracies: pd.DataFrame) -> Figure:
     table = table.assign(row=table["name"] if plain else table["name"] + ", " + place, series="")
     parts = dict(iter(table.groupby("parcellation")))
     rows = {row: row for row in table["row"]}
-    figure, axes, _ = forest(parts, rows, "ours", "Accuracy, mean over splits (%)")
+    figure, axes, _ = forest(parts, rows, "ours", "Accuracy, mean over splits (%)", facts)
     published: Style = {
-        "color": VERMILION,
+        "color": INK,
         "marker": "D",
         "linestyle": "",
         "markerfacecolor": "none",
     }
     for ax, part in zip(axes, parts.values(), strict=True):
         ax.plot(part["published"], np.array(part["row"].map(list(rows).index)), **published)
-    legend_below(figure, [key("Ours", color=BLUE, marker="o"), key("Published", **published)])
+    legend_below(figure, [key("Ours", color=INK, marker="o"), key("Published", **published)])
     return figure

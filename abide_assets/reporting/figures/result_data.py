@@ -6,13 +6,14 @@ import pandas as pd
 
 from abide_assets.catalog import CATALOG
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS
-from abide_assets.results.leaderboard import Leaderboard
+from abide_assets.reporting.shown import CURVES, SERIES_IN_A_ROW, Shown
 
 Arguments = tuple[Any, ...] | None
 
-CURVES, SERIES_IN_A_ROW, NETWORKS = 5, 3, 6
+NETWORKS = 6
 MOST_SITES = 40
 _SMALLEST_MATRIX = 4
+_SHUFFLES = {"within_site": "Shuffled within sites", "across_cohort": "Shuffled across the cohort"}
 
 
 def _if_any(table: pd.DataFrame, *more: Any) -> Arguments:
@@ -23,94 +24,129 @@ def _under(table: pd.DataFrame, scheme: str) -> pd.DataFrame:
     return table[table["scheme"] == scheme] if len(table) else table
 
 
-def ranking(leaderboard: Leaderboard) -> Arguments:
-    return (leaderboard.metrics,)
+def ranking(shown: Shown) -> Arguments:
+    return shown.metrics, shown.facts
 
 
-def differences(leaderboard: Leaderboard) -> Arguments:
-    return _if_any(leaderboard.table("comparisons"))
+def differences(shown: Shown) -> Arguments:
+    return _if_any(shown.table("comparisons"), shown.facts)
 
 
-def grid(leaderboard: Leaderboard) -> Arguments:
-    table = _under(leaderboard.metrics, leaderboard.scheme)
+def grid(shown: Shown) -> Arguments:
+    table = _under(shown.metrics, shown.scheme)
     in_grid = table["model"].isin([name for name, model in CATALOG.items() if model.in_grid])
     cells = table[in_grid].drop_duplicates("model")["model"].str.partition("_")
     if len(cells) < _SMALLEST_MATRIX or min(cells[0].nunique(), cells[2].nunique()) < 2:
         return None
-    return (table[in_grid].sort_values("model", key=lambda names: names.map(list(CATALOG).index)),)
+    order = list(CATALOG).index
+    return table[in_grid].sort_values("model", key=lambda names: names.map(order)), shown.facts
 
 
-def p_values(leaderboard: Leaderboard) -> Arguments:
-    table = _under(leaderboard.table("comparisons"), leaderboard.scheme)
-    return (table,) if len(table) >= _SMALLEST_MATRIX and table["baseline"].nunique() > 1 else None
+def p_values(shown: Shown) -> Arguments:
+    table = _under(shown.table("comparisons"), shown.scheme)
+    if len(table) < _SMALLEST_MATRIX or table["baseline"].nunique() < 2:
+        return None
+    return table, shown.facts
 
 
-def replication(leaderboard: Leaderboard) -> Arguments:
-    table = leaderboard.table("replication")
-    return _if_any(table[(table["measure"] == "accuracy") & table["ours"].notna()])
+def replication(shown: Shown) -> Arguments:
+    table = shown.table("replication")
+    return _if_any(table[(table["measure"] == "accuracy") & table["ours"].notna()], shown.facts)
 
 
-def roc(leaderboard: Leaderboard) -> Arguments:
-    predictions = leaderboard.leading(leaderboard.table("predictions"), CURVES, baseline=True)
-    return predictions, leaderboard.metrics
+def predicted(shown: Shown) -> Arguments:
+    """The first repeat alone: a mean over repeats would look better than any one model is."""
+    if shown.facts.of_groups:
+        return None
+    from abide_assets.evaluation.number.confounds import adjusted_predictions
+
+    plain = shown.leading(shown.table("predictions"), 1)
+    plain = plain[plain["repeat"] == plain["repeat"].min()]
+    adjusted = adjusted_predictions(plain, shown.analysis.inputs.subjects)
+    return plain, adjusted, shown.leading(shown.metrics, 1), shown.facts
 
 
-def confusion(leaderboard: Leaderboard) -> Arguments:
-    predictions = _under(leaderboard.table("predictions"), leaderboard.scheme)
-    return (leaderboard.leading(predictions, SERIES_IN_A_ROW, baseline=True),)
+def roc(shown: Shown) -> Arguments:
+    if not shown.facts.of_groups:
+        return None
+    predictions = shown.leading(shown.table("predictions"), CURVES, baseline=True)
+    if predictions["label"].nunique() < 2:
+        return None
+    units = shown.analysis.inputs.subjects.set_index("subject")["unit"]
+    return predictions.assign(unit=predictions["subject"].map(units)), shown.metrics, shown.facts
 
 
-def calibration(leaderboard: Leaderboard) -> Arguments:
-    return _if_any(leaderboard.leading(leaderboard.table("reliability"), SERIES_IN_A_ROW))
+def confusion(shown: Shown) -> Arguments:
+    if not shown.facts.of_groups:
+        return None
+    predictions = _under(shown.table("predictions"), shown.scheme)
+    return (shown.leading(predictions, SERIES_IN_A_ROW, baseline=True),)
 
 
-def sites(leaderboard: Leaderboard) -> Arguments:
-    table = leaderboard.leading(leaderboard.table("site_metrics"), SERIES_IN_A_ROW)
+def calibration(shown: Shown) -> Arguments:
+    return _if_any(shown.leading(shown.table("reliability"), SERIES_IN_A_ROW), shown.facts)
+
+
+def sites(shown: Shown) -> Arguments:
+    table = shown.leading(shown.table("site_metrics"), SERIES_IN_A_ROW)
     if table.empty or table["site"].nunique() < 2:
         return None
     largest = table.groupby("site")["n"].max().nlargest(MOST_SITES).index
-    return (table[table["site"].isin(largest)],)
+    return table[table["site"].isin(largest)], shown.facts
 
 
-def motion(leaderboard: Leaderboard) -> Arguments:
-    moved = leaderboard.analysis.inputs.subjects[["subject", "motion"]].dropna()
-    if moved["motion"].nunique() < 2:
+def motion(shown: Shown) -> Arguments:
+    moved = shown.analysis.inputs.subjects[["subject", "motion"]].dropna()
+    if moved["motion"].nunique() < 2 or not shown.facts.of_groups:
         return None
-    by_site = leaderboard.leading(leaderboard.table("site_metrics"), 1)
+    by_site = shown.leading(shown.table("site_metrics"), 1)
     scheme = "site" if (by_site["scheme"] == "site").any() else by_site["scheme"].iloc[0]
-    predictions = _under(leaderboard.leading(leaderboard.table("predictions"), 1), scheme)
-    return _if_any(predictions.merge(moved, on="subject"), _under(by_site, scheme))
+    predictions = _under(shown.leading(shown.table("predictions"), 1), scheme)
+    return _if_any(predictions.merge(moved, on="subject"), _under(by_site, scheme), shown.facts)
 
 
-def subgroups(leaderboard: Leaderboard) -> Arguments:
-    table = _under(leaderboard.table("subgroups"), leaderboard.scheme)
-    return _if_any(leaderboard.leading(table[table["grouping"] != "site"], SERIES_IN_A_ROW))
+def subgroups(shown: Shown) -> Arguments:
+    table = _under(shown.table("subgroups"), shown.scheme)
+    table = shown.leading(table[table["grouping"] != "site"], SERIES_IN_A_ROW)
+    return _if_any(table, shown.facts)
 
 
-def adaptation(leaderboard: Leaderboard) -> Arguments:
-    return _if_any(leaderboard.leading(leaderboard.table("adaptation_costs"), SERIES_IN_A_ROW))
+def adaptation(shown: Shown) -> Arguments:
+    return _if_any(shown.leading(shown.table("adaptation_costs"), SERIES_IN_A_ROW), shown.facts)
 
 
-def label_permutation(leaderboard: Leaderboard) -> Arguments:
-    return _if_any(leaderboard.leading(leaderboard.table("label_permutation"), CURVES))
+def shuffles(shown: Shown) -> pd.DataFrame:
+    """The table `label_permutation`, under the same names for either kind of target."""
+    table, facts = shown.table("label_permutation"), shown.facts
+    if table.empty:
+        return table
+    measure = "auc" if facts.of_groups else facts.plain
+    names = {"": "observed", "_null_mean": "null", "_p_value": "p_value"}
+    names |= {"_null_low": "null_low", "_null_high": "null_high"}
+    table = table.rename(columns={measure + end: name for end, name in names.items()})
+    if facts.several_sites:
+        return table.assign(shuffled=table["shuffle"].map(_SHUFFLES))
+    # With one site both kinds of shuffle are the same, so the longer run stands for both.
+    longest = table.loc[table["shuffles"].idxmax(), "shuffle"]
+    return table[table["shuffle"] == longest].assign(shuffled="Shuffled")
 
 
-def learning_curve(leaderboard: Leaderboard) -> Arguments:
-    return _if_any(leaderboard.leading(leaderboard.table("learning_curve"), CURVES))
+def label_permutation(shown: Shown) -> Arguments:
+    return _if_any(shown.leading(shuffles(shown), CURVES), shown.facts)
 
 
-def loss_curves(leaderboard: Leaderboard) -> Arguments:
-    table = leaderboard.table("loss_curves")
+def learning_curve(shown: Shown) -> Arguments:
+    return _if_any(shown.leading(shown.table("learning_curve"), CURVES), shown.facts)
+
+
+def loss_curves(shown: Shown) -> Arguments:
+    table = shown.table("loss_curves")
     if table.empty:
         return None
     # The schemes of splits sort as kfold, site, within.
     first_scheme = table.groupby("title")["scheme"].transform("min")
     table = table[table["scheme"] == first_scheme]
     pretraining = table["model"] == AUTOENCODERS
-    return (pd.concat([table[pretraining], leaderboard.leading(table[~pretraining], NETWORKS)]),)
-
-
-def connections(leaderboard: Leaderboard) -> Arguments:
-    table = leaderboard.connections
-    places = [f"{axis}_{end}" for end in "ab" for axis in "xyz"]
-    return _if_any(table.dropna(subset=places)) if len(table) else None
+    return pd.concat(
+        [table[pretraining], shown.leading(table[~pretraining], NETWORKS)]
+    ), shown.facts

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from abide_assets.reporting.facts import Facts
 from abide_assets.results.schemes import SCHEME_NAMES
 
 # Keywords for one of matplotlib's drawing functions.
@@ -32,6 +33,9 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = (
 )
 INK, GREY, FAINT = "#222222", "#777777", "#E6E6E6"
 COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, INK, SKY)
+# No parcellation has a model's colour. Those beyond Okabe and Ito's are Paul Tol's.
+_OF_MODELS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, "#882255", "#117733", "#AA4499")
+_OF_PARCELLATIONS = ("#332288", "#999933", "#CC6677", "#44AA99", "#663333")
 # Series differ in shape too, so that they survive a grey print.
 MARKERS = ("o", "s", "^", "D", "v", "P")
 DIVERGING, SEQUENTIAL = "RdBu_r", "Blues"
@@ -40,11 +44,18 @@ GROUP_DASHES: dict[int, Any] = {1: "-", 0: (0, (3, 1))}
 REFERENCE: Style = {"color": GREY, "linewidth": 0.8, "linestyle": "--", "zorder": 1}
 
 _LONGEST_NAME = 28
+_SAVING: dict[str, dict[str, Any]] = {
+    # With a date, the same figure would be another file each time.
+    "svg": {"metadata": {"Date": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
+}
 _SETTINGS: dict[Any, Any] = {
     "font.size": 8,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "axes.titlesize": 8.5,
     "axes.titlelocation": "left",
+    # Left to matplotlib, finding this place takes a tenth of a figure's time.
+    "axes.titley": 1.0,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
@@ -92,6 +103,16 @@ def panels(
 
 def series_style(position: int) -> Style:
     return {"color": COLOURS[position % len(COLOURS)], "marker": MARKERS[position % len(MARKERS)]}
+
+
+def style_of(name: str, facts: Facts) -> Style:
+    """A model's or a parcellation's colour and shape, which are the same in every figure."""
+    for names, colours in ((facts.models, _OF_MODELS), (facts.parcellations, _OF_PARCELLATIONS)):
+        if name in names:
+            position = names.index(name)
+            colour = colours[position] if position < len(colours) else INK
+            return {"color": colour, "marker": MARKERS[position % len(MARKERS)]}
+    return {"color": GREY if name in facts.baselines else INK, "marker": "o"}
 
 
 def key(label: str, **style: Any) -> Line2D:
@@ -143,6 +164,6 @@ def render(figure: Figure, formats: Sequence[str]) -> dict[str, bytes]:
     rendered = {}
     for name in formats:
         content = io.BytesIO()
-        figure.savefig(content, format=name, metadata={"Date": None} if name == "svg" else None)
+        figure.savefig(content, format=name, **_SAVING.get(name, {}))
         rendered[name] = content.getvalue()
     return rendered

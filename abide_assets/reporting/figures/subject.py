@@ -23,7 +23,7 @@ def subject_figure(inputs: StudyInputs, subject: str, parcellation: str | None =
     found = SubjectIndex(scanned).find(subject)
     if found is None:
         raise StudyError(
-            f"{study.name} has no {parcellation} scan of {subject!r}. "
+            f"{study.name} has no scan of {subject!r} in {parcellation}. "
             f"Its subjects are {listing(scanned)}."
         )
     connectivity = inputs.features[parcellation].connectivity[scanned.index(found[0])]

@@ -1,5 +1,6 @@
 """What a section is made of, and how numbers are written. The page escapes all text."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,11 @@ MISSING = "–"
 _MOST_ROWS_UNFOLDED = 20
 
 Cell = Callable[[Any], str]
+
+
+@dataclass(frozen=True)
+class Heading:
+    heading: str
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class Listing:
     folded: bool
 
 
-Block = Text | Picture | Listing
+Block = Heading | Text | Picture | Listing
 Blocks = Iterator[Block]
 
 
@@ -71,7 +77,27 @@ def _words(value: Any) -> str:
 
 
 def written(value: Any, form: str, scale: int = 1) -> str:
-    return MISSING if pd.isna(value) else format(scale * value, form).replace("-", "−")
+    return MISSING if pd.isna(value) else _format(scale * value, form).replace("-", "−")
+
+
+def _format(value: Any, form: str) -> str:
+    """What rounds to zero has no sign."""
+    text = format(value, form)
+    return text if text.strip("+-0.,%") else text.lstrip("+-")
+
+
+def digits_for(size: float) -> str:
+    """The format that gives three digits to numbers of about this size, in any units."""
+    decimals = 2 - math.floor(math.log10(size)) if size > 0 else 2
+    return f",.{max(0, decimals)}f"
+
+
+def significant(value: float) -> str:
+    return written(value, digits_for(abs(value)))
+
+
+def only_if(applies: object, words: str) -> str:
+    return words if applies else ""
 
 
 def number(column: str, form: str = ",.0f", scale: int = 1) -> Cell:

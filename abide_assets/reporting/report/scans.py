@@ -19,7 +19,7 @@ def topology(leaderboard: Leaderboard) -> Blocks:
     )
     yield Picture(
         "group_topology",
-        f"Means of each group in {parcellation}, with no adjustment for site, age or motion. "
+        f"Means of each group in {parcellation}, with no adjustment for confounds. "
         "The H₁ contours enclose the densest 50% and 90% of a group’s points.",
     )
 

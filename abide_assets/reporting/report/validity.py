@@ -1,9 +1,11 @@
-"""The sections on where the models err, and on whether their accuracy is what it seems."""
+"""The sections on where the models err, and on whether their results are what they seem."""
 
 import pandas as pd
 
 from abide_assets.evaluation.verdicts import ABOVE_CHANCE
-from abide_assets.reporting.figures.result_data import CURVES, MOST_SITES, SERIES_IN_A_ROW
+from abide_assets.reporting.facts import heading
+from abide_assets.reporting.figures import result_data
+from abide_assets.reporting.figures.result_data import MOST_SITES
 from abide_assets.reporting.report.blocks import (
     Blocks,
     Picture,
@@ -11,32 +13,54 @@ from abide_assets.reporting.report.blocks import (
     estimate,
     listing,
     number,
+    only_if,
     p_value,
     with_validation,
 )
-from abide_assets.results.leaderboard import Leaderboard
+from abide_assets.reporting.shown import CURVES, SERIES_IN_A_ROW, Shown
 from abide_assets.results.schemes import SCHEME_NAMES
+from abide_assets.wording import joined
 
 _LEVELS = {"site": "Sites", "subject": "Subjects", "case": "Cases", "control": "Controls"}
-_SHUFFLES = {"within_site": "Within sites", "across_cohort": "Across the cohort"}
 
 
-def errors(leaderboard: Leaderboard) -> Blocks:
-    best = leaderboard.best
-    if leaderboard.metrics["title"].nunique() > SERIES_IN_A_ROW:
+def predicted(shown: Shown) -> Blocks:
+    facts = shown.facts
+    removed = (
+        f" On the right, what goes with {joined(list(facts.adjusted_for))} is taken out of both. "
+        "The verdict rests on that."
+    )
+    yield Picture(
+        "predicted",
+        f"What {shown.best['title']} predicted for each held-out subject."
+        + only_if(facts.repeated, " The points are of the first repeat, and r is of all.")
+        + only_if(facts.adjusted_for and pd.notna(shown.best[facts.measure]), removed)
+        + only_if(facts.several_sites, " To tell the sites’ means apart is no finding."),
+    )
+
+
+def errors(shown: Shown) -> Blocks:
+    best, facts = shown.best, shown.facts
+    if not facts.of_groups:
+        return
+    averaged = only_if(facts.repeated, ", averaged over repeats")
+    if shown.metrics["title"].nunique() > SERIES_IN_A_ROW:
         yield Text(
             "From here on, a figure or table that has no room for every model shows the best "
             "ranked. The tables beside this report have them all."
         )
+    pooled = " The scores of all splits are pooled, which can lower the AUC."
     yield Picture(
         "roc",
-        "ROC curves of the held-out scores, pooled over the splits of a repeat and averaged over "
-        "repeats. Pooling mixes the offsets of different fits, so it can lower the AUC.",
+        f"ROC curves of the held-out scores{averaged}. A band is the 95% interval at each point, "
+        f"from resampling subjects. The legend has each curve’s {facts.unadjusted()}"
+        + only_if(shown.leading(shown.metrics, CURVES)["scheme"].nunique() > 1, ", panel by panel")
+        + f".{only_if(best['splits'] > 1, pooled)}",
     )
     yield Picture(
         "confusion",
-        f"Confusion matrices, {SCHEME_NAMES[leaderboard.scheme].lower()}: the share of each row, "
-        "and its subjects, averaged over repeats.",
+        f"Confusion matrices, {SCHEME_NAMES[shown.scheme].lower()}: the share of each row, and "
+        f"its subjects{averaged}.",
     )
     if best["verdict"] == ABOVE_CHANCE and pd.notna(best["ppv"] + best["npv"]):
         yield Text(
@@ -53,7 +77,7 @@ def errors(leaderboard: Leaderboard) -> Blocks:
     yield from listing(
         "Wilcoxon’s test of predictions against labels. It detects only whether one kind of error "
         "outnumbers the other, as it must with unequal groups, and does not measure accuracy.",
-        with_validation(leaderboard.leading(leaderboard.table("error_balance"), CURVES)),
+        with_validation(shown.leading(shown.table("error_balance"), CURVES)),
         {
             "Validation": "validation",
             "Model": "title",
@@ -66,44 +90,30 @@ def errors(leaderboard: Leaderboard) -> Blocks:
     )
 
 
-def sites_and_confounds(leaderboard: Leaderboard) -> Blocks:
-    many = leaderboard.analysis.inputs.subjects["site"].nunique() > MOST_SITES
-    yield Picture(
-        "sites",
-        f"Plain AUC at {f'the {MOST_SITES} largest sites' if many else 'each site'}, with 95% "
-        "intervals. The dashed line is chance. A hollow marker is a site significantly below the "
-        "rest, after Holm’s correction.",
-    )
-    yield Picture(
-        "motion",
-        f"Accuracy of {leaderboard.best['title']} against head motion. A site’s area follows its "
-        "size, and bars are 95% intervals. A model that reads motion as the diagnosis "
-        "would improve with motion among cases and worsen among controls.",
-    )
-    effects = with_validation(leaderboard.leading(leaderboard.table("motion_effects"), 1))
-    if len(effects := effects.dropna(subset="correlation") if len(effects) else effects):
-        yield from listing(
-            f"Spearman’s correlation of the accuracy of {leaderboard.best['title']} with head "
-            "motion; among subjects it is adjusted for site. The p-values are not corrected.",
-            effects.assign(level=effects["level"].map(_LEVELS)),
-            {
-                "Validation": "validation",
-                "Among": "level",
-                "n": number("n"),
-                "Correlation": estimate("correlation", ".2f", 1),
-                "p": p_value("p_value"),
-            },
+def confounds(shown: Shown) -> Blocks:
+    facts = shown.facts
+    if sites := result_data.sites(shown):
+        many = shown.analysis.inputs.subjects["site"].nunique() > MOST_SITES
+        below = " A hollow marker is a site significantly below the rest, after Holm’s correction."
+        yield Picture(
+            "sites",
+            f"{heading(facts.unadjusted())} at "
+            f"{f'the {MOST_SITES} largest sites' if many else 'each site'}, with 95% intervals. "
+            f"The dashed line is chance.{only_if(sites[0]['below_rest'].any(), below)}",
         )
-    yield Picture(
-        "subgroups",
-        "Parts of the same held-out predictions, with 95% intervals; nothing is refitted or "
-        "adjusted. The matched subjects are pairs of a case and a control from one site who moved "
-        "alike.",
-    )
+    yield from _motion(shown)
+    if subgroups := result_data.subgroups(shown):
+        place = only_if(facts.several_sites, " from one site")
+        matched = f" The matched subjects are pairs of a case and a control{place} who moved alike."
+        yield Picture(
+            "subgroups",
+            "Parts of the same held-out predictions, with 95% intervals; nothing is refitted or "
+            "adjusted." + only_if((subgroups[0]["grouping"] == "motion_matched").any(), matched),
+        )
     yield from listing(
         "What imaging adds when its log-odds are added to those of the confound baseline. These "
         "are plain figures, and neither side counts as worse than chance.",
-        with_validation(leaderboard.leading(leaderboard.table("added_value"), CURVES)),
+        with_validation(shown.leading(shown.table("added_value"), CURVES)),
         {
             "Validation": "validation",
             "Model": "title",
@@ -113,43 +123,81 @@ def sites_and_confounds(leaderboard: Leaderboard) -> Blocks:
             "Gain in balanced accuracy (points)": estimate("balanced_accuracy_gain", "+.1f"),
         },
     )
-    yield Picture(
-        "adaptation",
-        "Adapting to a new site assumes that about half of its subjects are cases. This is the "
-        "change in accuracy when subsamples of each site have another share; bands, where there "
-        "are enough sites, are 95% intervals.",
-    )
+    if costs := result_data.adaptation(shown):
+        yield Picture(
+            "adaptation",
+            "Adapting to a new site assumes that about half of its subjects are cases. This is "
+            "the change in accuracy when subsamples of each site have another share."
+            + only_if(costs[0]["difference_low"].notna().any(), " Bands are 95% intervals."),
+        )
 
 
-def training(leaderboard: Leaderboard) -> Blocks:
+def _motion(shown: Shown) -> Blocks:
+    title, sites = shown.best["title"], shown.facts.several_sites
     yield Picture(
-        "label_permutation",
-        "The first repeat’s folds fitted again, search included, on shuffled diagnoses. Shuffling "
-        "within sites keeps each site’s share of cases, so that null can lie above one half.",
+        "motion",
+        f"Accuracy of {title} against head motion. Bars are 95% intervals"
+        f"{only_if(sites, ', and a site’s area follows its size')}. A model that reads motion as "
+        "the diagnosis would improve with motion among cases and worsen among controls.",
     )
-    if len(shuffled := leaderboard.table("label_permutation")):
+    effects = with_validation(shown.leading(shown.table("motion_effects"), 1))
+    if len(effects := effects.dropna(subset="correlation") if len(effects) else effects):
         yield from listing(
-            "The label-permutation test. With B shuffles, p is at least 1 / (B + 1). It allows for "
-            "no confound but site, so a small p is no finding unless the verdict agrees.",
-            shuffled.assign(shuffle=shuffled["shuffle"].map(_SHUFFLES)),
+            f"Spearman’s correlation of the accuracy of {title} with head motion"
+            f"{only_if(sites, '; among subjects it is adjusted for site')}. The p-values are not "
+            "corrected.",
+            effects.assign(level=effects["level"].map(_LEVELS)),
             {
-                "Model": "title",
-                "Shuffled": "shuffle",
-                "B": number("shuffles"),
-                "Plain AUC": number("auc", ".3f"),
-                "Mean when shuffled": number("auc_null_mean", ".3f"),
-                "p": p_value("auc_p_value"),
+                "Validation": "validation",
+                "Among": "level",
+                "n": number("n"),
+                "Correlation": estimate("correlation", ".2f", 1),
+                "p": p_value("p_value"),
             },
         )
-    yield Picture(
-        "learning_curve",
-        "The first repeat’s folds fitted again on parts of each training split, with 95% "
-        "intervals. Models are set slightly apart at each size.",
-    )
-    pretrained = leaderboard.study.pretraining
-    corrupted = " An autoencoder’s inputs are corrupted in training only." if pretrained else ""
-    yield Picture(
-        "loss_curves",
-        "Loss by epoch, with a line for each split. Validation subjects are part of the training "
-        f"split, never held-out subjects.{corrupted}",
-    )
+
+
+def training(shown: Shown) -> Blocks:
+    facts = shown.facts
+    folds = "The first repeat’s folds" if facts.repeated else "The folds"
+    if len(shuffles := result_data.shuffles(shown)):
+        by_site = facts.several_sites and (shuffles["shuffle"] == "within_site").any()
+        kept = "share of cases" if facts.of_groups else "mean"
+        yield Picture(
+            "label_permutation",
+            f"{folds} fitted again, search included, with the {facts.target} shuffled."
+            + only_if(
+                by_site,
+                f" Shuffling within sites keeps each site’s {kept}, so it can leave a result "
+                "above chance.",
+            ),
+        )
+        yield from listing(
+            "The permutation test. With B shuffles, p is at least 1 / (B + 1). It allows for no "
+            f"confound{only_if(by_site, ' but site')}, so a small p is no finding unless the "
+            "verdict agrees.",
+            shuffles,
+            {
+                "Model": "title",
+                **({"How": "shuffled"} if facts.several_sites else {}),
+                "B": number("shuffles"),
+                heading(facts.unadjusted()): number("observed", ".3f"),
+                "Mean when shuffled": number("null", ".3f"),
+                "p": p_value("p_value"),
+            },
+        )
+    if curve := result_data.learning_curve(shown):
+        yield Picture(
+            "learning_curve",
+            f"{folds} fitted again on parts of each training split, with 95% intervals."
+            + only_if(curve[0]["title"].nunique() > 1, " Models are set slightly apart."),
+        )
+    if losses := result_data.loss_curves(shown):
+        validated = " Validation subjects are part of the training split, never held-out subjects."
+        corrupted = " An autoencoder’s inputs are corrupted in training only."
+        yield Picture(
+            "loss_curves",
+            "Loss by epoch, with a line for each split."
+            + only_if(losses[0]["curve"].str.contains("validation").any(), validated)
+            + only_if(shown.study.pretraining, corrupted),
+        )

@@ -1,0 +1,57 @@
+"""What a study has and lacks, so that no sentence or figure speaks of what is not there."""
+
+from dataclasses import dataclass
+
+from abide_assets.catalog.learner import TWO_GROUPS
+from abide_assets.evaluation.confounds import ADJUSTED, named
+from abide_assets.results.analysis import Analysis
+from abide_assets.study.further_cohort import MAIN
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Plain values, so that they can be sent to the workers that draw."""
+
+    # False if the study predicts a number.
+    of_groups: bool
+    # These five are as in `Target`.
+    target: str
+    measure: str
+    plain: str
+    word: str
+    chance: float
+    adjusted_for: tuple[str, ...] = ()
+    several_sites: bool = False
+    repeated: bool = False
+    # These three decide the colours. Models are named by their titles.
+    parcellations: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    baselines: tuple[str, ...] = ()
+
+    def adjusted(self, measure: str = "") -> str:
+        """As in "adjusted AUC". With no confound to adjust for, it is just "AUC"."""
+        return f"adjusted {measure or self.word}" if self.adjusted_for else measure or self.word
+
+    def unadjusted(self, measure: str = "") -> str:
+        return f"plain {measure or self.word}" if self.adjusted_for else measure or self.word
+
+
+def facts_of(analysis: Analysis) -> Facts:
+    study, inputs, target = analysis.study, analysis.inputs, analysis.study.target
+    return Facts(
+        study.predicts == TWO_GROUPS,
+        target.name,
+        target.measure,
+        target.plain,
+        target.word,
+        target.chance,
+        adjusted_for=tuple(named(inputs.confounds, ADJUSTED)),
+        several_sites=inputs.subjects["site"].nunique() > 1,
+        repeated=study.validation.repeats > 1 and analysis.cohort == MAIN,
+        parcellations=tuple(study.parcellations),
+    )
+
+
+def heading(words: str) -> str:
+    """With a capital, unless it starts with a symbol such as r."""
+    return words if len(words.split()[0]) == 1 else words[0].upper() + words[1:]

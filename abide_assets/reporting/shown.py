@@ -1,0 +1,55 @@
+"""A cohort's results as the report and its figures show them."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import pandas as pd
+
+from abide_assets.reporting.facts import Facts, facts_of
+from abide_assets.results.analysis import Analysis
+from abide_assets.results.leaderboard import Leaderboard
+
+# How many models a figure has room for.
+CURVES, SERIES_IN_A_ROW = 5, 3
+
+
+class Shown(Leaderboard):
+    """It reads each table once, so make a new one after a fit."""
+
+    def __init__(self, analysis: Analysis, main: "Shown | None" = None) -> None:
+        super().__init__(analysis)
+        # A further cohort takes its models' names and colours from the study's own.
+        self.main = main or self
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    @cached_property
+    def further(self) -> dict[str, "Shown"]:
+        return {name: Shown(one, self) for name, one in self.analysis.further.items()}
+
+    @property
+    def tested(self) -> dict[str, "Shown"]:
+        return {name: self.further[name] for name in self.study.test_cohorts}
+
+    def title(self, parcellation: str, model: str) -> str:
+        return Leaderboard.title(self.main, parcellation, model)
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = super().table(name)
+        return self._tables[name].copy()
+
+    @cached_property
+    def facts(self) -> Facts:
+        """There are only so many colours, so the models that figures single out get them first."""
+        cohorts = (self.main, *self.main.tested.values())
+        ranking = pd.concat([one.metrics for one in cohorts if one.settled])
+        ranking = ranking.drop_duplicates("title")
+        titles = [*ranking["title"][~ranking["is_baseline"]]]
+        refitted = {self.title(*model.key) for model in self.study.classifiers if model.probed}
+        first = [*titles[:CURVES], *[title for title in titles if title in refitted][:CURVES]]
+        return replace(
+            facts_of(self.analysis),
+            parcellations=tuple(self.main.study.parcellations),
+            models=tuple(dict.fromkeys([*first, *titles])),
+            baselines=tuple(ranking["title"][ranking["is_baseline"]]),
+        )
