@@ -12,9 +12,9 @@ export STUDY
 setup: $(TOOLS)
 
 $(PACKAGE): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed, as in: make demo PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("This is Python %d.%d, and 3.11 to 3.14 is needed. Name one, as in: make demo PYTHON=python3.13" % sys.version_info[:2])'
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	@echo "Installing into $(VENV). The first time takes a few minutes."
+	@echo "Installing into $(VENV). The first time takes a few minutes: on Linux, PyTorch is several gigabytes."
 	@$(INSTALL) -e .
 	@touch $@
 

@@ -6,19 +6,20 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 from abide_assets.errors import AbideError
-from abide_assets.workers.hardware import ONE_THREAD
+from abide_assets.workers.processes import ENVIRONMENT
 from benchmarks.measure import measure
 from benchmarks.timing import print_table
 
 TOPICS = ("study", "reading", "svm", "tangent", "cpm", "forest", "networks", "topology")
-HEADER = ("Work", "Ours (s)", "Peer", "Peer (s)", "Ratio", "Target", "Peak GiB", "Note")
+HEADER = ("Work", "Ours (s)", "Peer", "Peer (s)", "Ratio", "Peak GiB", "Note")
 
 
 def main() -> None:
     topics = sys.argv[1:] or TOPICS
     if not set(topics) <= set(TOPICS):
         sys.exit(f"Topics are: {', '.join(TOPICS)}.")
-    os.environ.update(ONE_THREAD)
+    # Both sides get one thread, and the memory settings of a study's workers.
+    os.environ.update(ENVIRONMENT)
     try:
         print_table(HEADER, (cells for topic in topics for cells in _in_own_process(topic)))
     except AbideError as error:

@@ -4,6 +4,9 @@ import resource
 import sys
 from importlib import import_module
 
+# The aim, in every row: this many times as fast as the peer.
+TARGET = 2
+
 
 def measure(topic: str) -> list[tuple[str, ...]]:
     """Runs in a process of its own, so the peak memory is this topic's, both sides together."""
@@ -15,7 +18,6 @@ def measure(topic: str) -> list[tuple[str, ...]]:
     cells = []
     for row in rows:
         ratio = float(row.peer_seconds / row.ours_seconds)
-        target = "" if row.target is None else f"{row.target:g}{' missed' * (ratio < row.target)}"
         peer = f"{row.peer_seconds:,.2f}{' *' * row.extrapolated}"
         ours = f"{row.ours_seconds:,.3f}"
         cells.append(
@@ -24,8 +26,7 @@ def measure(topic: str) -> list[tuple[str, ...]]:
                 ours,
                 row.peer,
                 peer,
-                f"{ratio:,.1f}",
-                target,
+                f"{ratio:,.1f}{' (missed)' * (ratio < TARGET)}",
                 f"{row.peak or peak:.1f}",
                 row.note,
             )

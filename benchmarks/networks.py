@@ -1,4 +1,4 @@
-"""The networks against plain float32 PyTorch with the same shapes and batch size."""
+"""The networks against PyTorch at its fastest, with the same shapes and batch size."""
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -17,7 +17,7 @@ from abide_assets.models.networks.sdae import FineTunedNetwork
 from abide_assets.models.networks.training import train
 from benchmarks.timing import Cohort, Row, timed
 
-PEER = "plain PyTorch"
+PEER = "PyTorch with a fused optimizer"
 CPU = torch.device("cpu")
 
 
@@ -48,7 +48,7 @@ def _pre_training(features: np.ndarray) -> Row:
     plain = nn.Sequential(
         nn.Dropout(corruption), nn.Linear(size, width), nn.Tanh(), nn.Linear(width, size)
     )
-    optimizer = torch.optim.Adam(plain.parameters(), lr=1e-4)
+    optimizer = torch.optim.Adam(plain.parameters(), lr=1e-4, fused=True)
     peer = _plain_epoch(
         plain, optimizer, functional.mse_loss, inputs, inputs, defaults.batch_size, 1
     )
@@ -57,7 +57,6 @@ def _pre_training(features: np.ndarray) -> Row:
         timed(ours)[0] / epochs,
         PEER,
         peer,
-        target=3 if has_bfloat16(CPU) else None,
         note=f"First autoencoder; ours includes its set-up, spread over {epochs} epochs. "
         + _precision(),
     )
@@ -73,7 +72,6 @@ def _fine_tuning(features: np.ndarray, labels: np.ndarray) -> Row:
         timed(lambda: model.fit(features, labels))[0] / model.epochs,
         PEER,
         _plain_classifier_epoch(plain, model, features, labels, epochs=2),
-        target=10,
         note=f"Ours is a whole fit, divided by its {model.epochs} epochs. " + _precision(),
     )
 
@@ -89,15 +87,14 @@ def _branch_network(features: np.ndarray, labels: np.ndarray) -> Row:
         timed(lambda: model.fit([features], labels))[0],
         PEER,
         _plain_classifier_epoch(plain, model, features, labels, epochs=30) * model.epochs,
-        target=10,
         extrapolated=True,
-        note="Both in float32. Ours includes scaling, the Gram matrix and the stored weights.",
+        note="Ours is in float32, and includes scaling, the Gram matrix and the stored weights.",
     )
 
 
 def _precision() -> str:
     if has_bfloat16(CPU):
-        return "Ours uses this processor's bfloat16."
+        return "Both use this processor's bfloat16."
     return "This processor has no bfloat16, so both use float32."
 
 
@@ -113,7 +110,9 @@ def _plain_classifier_epoch(
     labels: np.ndarray,
     epochs: int,
 ) -> float:
-    optimizer = torch.optim.SGD(network.parameters(), like.learning_rate, 0.9, nesterov=True)
+    optimizer = torch.optim.SGD(
+        network.parameters(), like.learning_rate, 0.9, nesterov=True, fused=True
+    )
     inputs, targets = torch.from_numpy(fit_scaling(features)[1]), torch.from_numpy(labels)
     loss = functional.cross_entropy
     return _plain_epoch(network, optimizer, loss, inputs, targets, like.batch_size, epochs)
@@ -132,7 +131,9 @@ def _plain_epoch(
 
     def step(batch: Tensor) -> None:
         optimizer.zero_grad()
-        loss(network(inputs[batch]), targets[batch]).backward()
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16(CPU)):
+            value = loss(network(inputs[batch]), targets[batch])
+        value.backward()
         optimizer.step()
 
     def work() -> None:

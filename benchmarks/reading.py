@@ -23,6 +23,5 @@ def run(cohort: Cohort) -> Iterator[Row]:
         ours_seconds=ours,
         peer="numpy.loadtxt",
         peer_seconds=peer,
-        target=1,
         note="Ours also checks each file and standardizes it.",
     )

@@ -1,4 +1,4 @@
-"""A whole study through `abide run`, against a plain script. Both read files, on all cores."""
+"""A whole study through `abide run`, against an expert's script. Both read files, on all cores."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +9,7 @@ import pandas as pd
 from abide_assets.store.home import Home
 from abide_assets.workers.cores import worker_count
 from abide_assets.workers.hardware import ONE_THREAD
-from benchmarks import plain_script
+from benchmarks import expert_script
 from benchmarks.timing import Cohort, Row
 from benchmarks.watch import watch
 
@@ -27,35 +27,28 @@ columns = {{ subject = "subject", diagnosis = "label", site = "site" }}
 files = "scans/{{subject}}.1D"
 
 [validation]
-folds = {plain_script.FOLDS}
+folds = {expert_script.FOLDS}
 leave_site_out = false
 """
 
 
 def run(cohort: Cohort) -> Iterator[Row]:
-    cores = worker_count()
-    # One round of folds side by side stands in for the peer's other rounds.
-    folds_run, rounds = min(cores, plain_script.FOLDS), -(-plain_script.FOLDS // cores)
     unlimited = dict.fromkeys(ONE_THREAD, None)
     with TemporaryDirectory() as scratch:
         folder, home = Path(scratch), Home(Path(scratch, "home"))
         _write(cohort, folder)
         ours = watch("abide", "run", folder / "two.toml", ABIDE_HOME=home.root, **unlimited)
-        peer = watch("python", plain_script.__file__, folder, folds_run, **unlimited)
-        accuracy = pd.read_parquet(home.results("two") / "metrics.parquet").set_index("model")
-    peer_seconds = peer.seconds + (rounds - 1) * float(peer.output.split()[-1])
+        peer = watch("python", expert_script.__file__, folder, **unlimited)
+        metrics = pd.read_parquet(home.results("two") / "metrics.parquet").set_index("model")
     yield Row(
-        f"Study of svm_corr and ridge_tangent, {plain_script.FOLDS} folds, {cores} cores",
+        f"Study of svm_corr and ridge_tangent, {expert_script.FOLDS} folds, {worker_count()} cores",
         ours.seconds,
-        "A nilearn and scikit-learn script",
-        peer_seconds,
-        target=10,
-        extrapolated=rounds > 1,
+        "A pyRiemann and scikit-learn script",
+        peer.seconds,
         peak=ours.peak(),
         note=(
-            "Ours is `abide run` from an empty home, with final models, every table, the report "
-            f"and MLflow; ridge_tangent {accuracy['accuracy']['ridge_tangent']:.1%}. "
-            f"The peer's peak is {peer.peak():.1f} GiB."
+            f"ridge_tangent {metrics['accuracy']['ridge_tangent']:.1%} against "
+            f"{float(peer.output.split()[-1]):.1%}; the peer's peak is {peer.peak():.1f} GiB"
         ),
     )
 

@@ -30,7 +30,6 @@ class Row:
     ours_seconds: float
     peer: str
     peer_seconds: float
-    target: float | None = None
     extrapolated: bool = False
     # In GiB, for work that ran in processes of its own.
     peak: float | None = None

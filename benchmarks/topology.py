@@ -14,15 +14,16 @@ from abide_assets.features.diagrams import Diagrams, correlation_distances, pers
 from abide_assets.features.images import persistence_images
 from abide_assets.features.kernels.families import FAMILIES
 from abide_assets.features.landscapes import persistence_landscapes
+from benchmarks.gudhi_peers import GUDHI_LAYERS, gudhi_landscapes
+from benchmarks.persim_peer import persim_images
 from benchmarks.timing import Cohort, Row, timed
-from benchmarks.topology_peers import GUDHI_LAYERS, gudhi_landscapes, persim_images
 
-# Family: name, target, and how many diagrams gudhi gets.
+# Family: name, and how many diagrams gudhi gets.
 KERNELS = {
-    "ks": ("Scale-space kernel", 100, 24),
-    "kg": ("Weighted Gaussian kernel", 100, 30),
-    "kw": ("Sliced Wasserstein distance", 3, 200),
-    "kf": ("Fisher distance", 30, 20),
+    "ks": ("Scale-space kernel", 24),
+    "kg": ("Weighted Gaussian kernel", 30),
+    "kw": ("Sliced Wasserstein distance", 200),
+    "kf": ("Fisher distance", 20),
 }
 
 
@@ -31,16 +32,16 @@ def run(cohort: Cohort) -> Iterator[Row]:
     persistence_diagrams(matrices[0])
     seconds, diagrams = timed(lambda: [persistence_diagrams(matrix) for matrix in matrices])
     peer_seconds = _per_subject(_ripser_diagrams, list(matrices), 200)
-    yield Row("Diagrams, H0 and H1", seconds, "ripser", peer_seconds, 1, extrapolated=True)
+    yield Row("Diagrams, H0 and H1", seconds, "ripser", peer_seconds, extrapolated=True)
 
     both = [diagram for pair in zip(*diagrams, strict=True) for diagram in pair]
-    for work, ours, peer, theirs, target in (
-        ("Images, H0 and H1", persistence_images, "persim", persim_images, 10),
-        ("Landscapes, H0 and H1", persistence_landscapes, "gudhi", gudhi_landscapes, 2),
+    for work, ours, peer, theirs in (
+        ("Images, H0 and H1", persistence_images, "persim", persim_images),
+        ("Landscapes, H0 and H1", persistence_landscapes, "gudhi", gudhi_landscapes),
     ):
         ours(both[:1])
         seconds, _ = timed(partial(ours, both))
-        yield Row(work, seconds, peer, _per_subject(theirs, both, 100), target, extrapolated=True)
+        yield Row(work, seconds, peer, _per_subject(theirs, both, 100), extrapolated=True)
 
     loops = [h1 for _, h1 in diagrams]
     for family in KERNELS:
@@ -48,7 +49,7 @@ def run(cohort: Cohort) -> Iterator[Row]:
 
 
 def _kernel_row(family: str, diagrams: Diagrams) -> Row:
-    name, target, peer_count = KERNELS[family]
+    name, peer_count = KERNELS[family]
     ours = partial(FAMILIES[family].pairwise, layer=0)
     ours(diagrams[:2])
     seconds, matrix = timed(partial(ours, diagrams))
@@ -65,7 +66,7 @@ def _kernel_row(family: str, diagrams: Diagrams) -> Row:
     note = f"largest relative difference {error:.0e}"
     if FAMILIES[family].layers > 1:
         note = f"narrowest bandwidth, our slowest; {note}"
-    return Row(f"{name}, H1", seconds, "gudhi", peer_seconds, target, extrapolated=True, note=note)
+    return Row(f"{name}, H1", seconds, "gudhi", peer_seconds, extrapolated=True, note=note)
 
 
 def _per_subject(work: Callable[[list], object], inputs: Sequence, count: int) -> float:

@@ -16,7 +16,7 @@ from abide_assets.workers.hardware import ONE_THREAD
 # Starts a task. There is one lane for each task that may be under way at once.
 Lane = Callable[[Any], Future[Any]]
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     **ONE_THREAD,
     # loky would take a worker that has imported PyTorch for a leaking one, and restart it.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
@@ -33,7 +33,7 @@ def pool_options(**environment: str) -> dict[str, Any]:
     """The keywords for one of loky's executors."""
     return {
         "timeout": _IDLE_SECONDS,
-        "env": _ENVIRONMENT | environment,
+        "env": ENVIRONMENT | environment,
         "initializer": _start_worker,
         "initargs": (os.getpid(),),
     }

@@ -1,6 +1,5 @@
 import sys
 
-import gudhi
 import numpy as np
 import pytest
 from hypothesis import given
@@ -32,6 +31,7 @@ def ring(regions):
 
 
 def test_diagrams_agree_with_gudhi():
+    gudhi = pytest.importorskip("gudhi")
     correlations = simulated_correlations(0)
     rips = gudhi.RipsComplex(distance_matrix=np.sqrt(1 - correlations))
     tree = rips.create_simplex_tree(max_dimension=2)

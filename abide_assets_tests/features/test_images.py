@@ -11,7 +11,7 @@ from abide_assets_tests.features.sample_diagrams import (
     each_dimension,
     each_source,
 )
-from benchmarks.topology_peers import persim_images
+from benchmarks.persim_peer import persim_images
 
 
 @each_source

@@ -11,7 +11,10 @@ from abide_assets_tests.features.sample_diagrams import (
     each_dimension,
     each_source,
 )
-from benchmarks.topology_peers import gudhi_landscapes
+
+
+def gudhi_landscapes(*arguments):
+    return pytest.importorskip("benchmarks.gudhi_peers").gudhi_landscapes(*arguments)
 
 
 @each_source

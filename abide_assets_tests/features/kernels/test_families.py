@@ -11,7 +11,6 @@ from abide_assets_tests.features.sample_diagrams import (
     each_dimension,
     each_source,
 )
-from benchmarks.topology_peers import GUDHI_LAYERS
 
 each_family = pytest.mark.parametrize("name", FAMILIES)
 cohorts = st.lists(any_diagram, min_size=3, max_size=5)
@@ -32,7 +31,8 @@ def kernels(name, layers):
 def test_every_layer_and_candidate_agrees_with_gudhi(name, source, dimension, request):
     diagrams = diagrams_from(source, dimension, request)[:3]
     ours = all_layers(name, diagrams)
-    theirs = np.stack([peer.fit_transform(diagrams) for peer in GUDHI_LAYERS[name]])
+    peers = pytest.importorskip("benchmarks.gudhi_peers").GUDHI_LAYERS[name]
+    theirs = np.stack([peer.fit_transform(diagrams) for peer in peers])
     np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-14)
     np.testing.assert_allclose(kernels(name, ours), kernels(name, theirs), rtol=1e-6)
 

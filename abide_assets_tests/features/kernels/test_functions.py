@@ -2,7 +2,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-from gudhi import representations as gudhi
 
 from abide_assets.features.kernels.fisher import fisher_distances, fisher_kernel
 from abide_assets.features.kernels.scale_space import scale_space_kernel
@@ -13,6 +12,7 @@ from abide_assets.features.kernels.sliced_wasserstein import (
 from abide_assets.features.kernels.weighted_gaussian import weighted_gaussian_kernel
 from abide_assets_tests.features.sample_diagrams import EMPTY, diagrams_from, each_dimension
 
+gudhi = pytest.importorskip("gudhi.representations")
 KERNELS = {
     "scale-space": (scale_space_kernel, gudhi.PersistenceScaleSpaceKernel),
     "weighted Gaussian": (

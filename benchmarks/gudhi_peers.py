@@ -1,10 +1,9 @@
-"""gudhi and persim, set to this package's conventions. The tests check agreement with these too."""
+"""gudhi, set to this package's conventions. The tests check agreement with it too."""
 
 import math
 
 import numpy as np
 from gudhi import representations as gudhi
-from persim import PersistenceImager
 
 from abide_assets.features.diagrams import MAX_DISTANCE, Diagrams
 from abide_assets.features.kernels.families import BANDWIDTHS, FISHER_SMOOTHINGS
@@ -25,17 +24,6 @@ GUDHI_LAYERS = {
     "kw": [gudhi.SlicedWassersteinDistance(num_directions=DIRECTIONS + 1)],
     "kf": [gudhi.PersistenceFisherDistance(smoothing) for smoothing in FISHER_SMOOTHINGS],
 }
-
-
-def persim_images(diagrams: Diagrams, resolution: int = 200) -> np.ndarray:
-    pixel = MAX_DISTANCE / resolution
-    imager = PersistenceImager(
-        birth_range=(0, MAX_DISTANCE),
-        pers_range=(0, MAX_DISTANCE),
-        pixel_size=pixel,
-        kernel_params={"sigma": pixel**2},  # persim's sigma is a variance
-    )
-    return np.reshape(imager.transform(diagrams), (len(diagrams), -1))
 
 
 def gudhi_landscapes(diagrams: Diagrams, orders: int = 5, samples: int = 2000) -> np.ndarray:
