@@ -44,6 +44,7 @@ DESIGNS = {
     "Site": Design(_site),
     "Site, left out in turn": Design(_site, scheme="site"),
     "Motion": Design(lambda people: 15 * people["motion"]),
+    "Motion, in a step": Design(lambda people: 3.0 * (people["motion"] > 0.16)),
     "Age, in a curve": Design(lambda people: 1.5 * ((people["age"] - 20) / 8) ** 2),
     "Skewed": Design(noise=_skewed),
     "Heavy tails": Design(noise=lambda rng, size: rng.standard_t(3, size) / 1.73),
@@ -67,8 +68,8 @@ def trial(name: str, size: int, seed: int, cohorts: int = SCANS_PER_TARGET) -> p
     X = _in_families(rng.normal(size=(len(people), 4, cohorts, features)), people)
     X = np.moveaxis(X, 0, 2) * spread[:, None]
     X[..., 0] += 2 * shared
-    # Sized to be found in about half of the cohorts of plain noise.
-    X[2:, ..., 1] += spread * own * np.sqrt((11 + np.sqrt(11**2 + 44 * features)) / (2 * size))
+    # Sized to be found in most cohorts of plain noise, whatever their size.
+    X[2:, ..., 1] += spread * own * np.sqrt((11 + np.sqrt(11**2 + 44 * features)) / size)
     kinds = ("blank", "other", "a", "b")
     names = [f"{kind}{number:03}" for kind in kinds for number in range(cohorts)]
     predictions = _held_out(X.reshape(-1, *X.shape[2:]), names, people, design.scheme, seed)

@@ -12,6 +12,7 @@ from abide_assets.evaluation.overlap import Terms, span, terms_of
 _LEAST_SHARE = 0.02
 # What is left of a value that a basis explains, as a share of its spread.
 _ROUNDING = 1e-6
+_SUBJECTS_PER_PIECE, _MOST_PIECES = 30, 40
 
 
 def nothing_left(share: float, subjects: int) -> bool:
@@ -26,7 +27,12 @@ def amount_terms(column: pd.Series, is_category: bool = False) -> Terms:
     values = column.to_numpy(float, na_value=np.nan)
     values = np.nan_to_num((values - np.nanmean(values)) / (np.nanstd(values) or 1))[:, None]
     bend, knots, *codes = terms.curves
-    return Terms(terms.plain, [values, bend, np.hstack([knots, values**2]), *codes])
+    curves = [bend, np.hstack([knots, values**2]), *codes]
+    # The larger the cohort, the finer a shape that is left out would pass for a finding.
+    if (pieces := min(column.count() // _SUBJECTS_PER_PIECE, _MOST_PIECES)) > knots.shape[1] + 1:
+        rank = column.rank(pct=True).to_numpy(float, na_value=0.5)[:, None]
+        curves.append(np.abs(rank - np.arange(1, pieces) / pieces))
+    return Terms(np.hstack([terms.plain, values]), curves)
 
 
 def basis_of(*blocks: np.ndarray) -> np.ndarray:
@@ -66,5 +72,5 @@ def association_p(terms: Sequence[Terms], y: np.ndarray) -> float:
     if not len(y) or not np.ptp(y):
         return np.nan
     nothing = np.empty((len(y), 0))
-    fixed = [block for term in terms for block in (term.plain, *term.curves[:2])]
+    fixed = [block for term in terms for block in (term.plain, *term.curves[:1])]
     return FTest(nothing, stats.rankdata(y)).p_value(np.hstack([nothing, *fixed]))
