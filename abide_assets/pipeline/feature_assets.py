@@ -12,7 +12,7 @@ from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.pipeline.checks import check_specs, run_checks
 from abide_assets.pipeline.previews import table_metadata
 from abide_assets.pipeline.resources import Workspace
-from abide_assets.pipeline.sources import PARTICIPANTS, SCANS
+from abide_assets.pipeline.sources import PARTICIPANTS, SCANS, measure_paths
 from abide_assets.pipeline.step import Events, study_asset
 from abide_assets.store.keys import feature_key, pairwise_key
 from abide_assets.study import recipe
@@ -25,9 +25,10 @@ ASSETS = {SERIES: "time_series"} | {
 }
 
 
-def feature_paths(model: StudyModel) -> list[tuple[str, str]]:
+def feature_paths(model: StudyModel) -> list[tuple[str, ...]]:
     views = model.stored_views
-    return [(name, ASSETS[view]) for name in model.parcellations for view in views]
+    stored = [(name, ASSETS[view]) for name in model.parcellations for view in views]
+    return [*stored, *measure_paths(model.measures)]
 
 
 def feature_assets(study: Study) -> Iterator[AssetsDefinition]:

@@ -8,7 +8,7 @@ from abide_assets.pipeline.checks import check_specs
 from abide_assets.pipeline.feature_assets import feature_paths
 from abide_assets.pipeline.model_assets import FITS
 from abide_assets.pipeline.resources import Workspace
-from abide_assets.pipeline.sources import cohort_paths
+from abide_assets.pipeline.sources import cohort_paths, measure_paths
 from abide_assets.pipeline.step import Events, study_asset
 from abide_assets.pipeline.versions import model_settings
 from abide_assets.results import contents
@@ -23,6 +23,7 @@ def result_assets(study: Study) -> Iterator[AssetsDefinition]:
         contents.CONNECTIVITY: [
             ("phenotypes",),
             *((key, "connectivity") for key in study.parcellations),
+            *measure_paths(study.measures),
             *cohort_paths(study),
         ],
         contents.MODELS: [(FITS,)],

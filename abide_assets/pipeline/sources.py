@@ -1,6 +1,6 @@
 """A user's participant table and scans, as sources that Dagster observes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ from dagster import (
     sensor,
 )
 
+from abide_assets.catalog.view import MEASURES
 from abide_assets.errors import AbideError, InputError, StudyError
 from abide_assets.import_path import guarded_import_path
 from abide_assets.pipeline.provenance import DATA_VERSION
@@ -40,9 +41,17 @@ PARTICIPANTS, SCANS, COHORTS = "participants", "scans", "cohorts"
 
 
 def source_paths(study: Study) -> list[tuple[str, ...]]:
-    """None for a published cohort, whose files do not change."""
+    """A published cohort's table and scans have none, as they do not change."""
     own = [(PARTICIPANTS,), *((name, SCANS) for name in study.parcellations)]
-    return [*(own if study.cohort.own_table else []), *cohort_paths(study)]
+    return [
+        *(own if study.cohort.own_table else []),
+        *measure_paths(study.measures),
+        *cohort_paths(study),
+    ]
+
+
+def measure_paths(names: Iterable[str]) -> list[tuple[str, ...]]:
+    return [(name, MEASURES) for name in names]
 
 
 def cohort_paths(study: Study) -> list[tuple[str, ...]]:
@@ -99,7 +108,7 @@ def file_sensor(study: Study, home: Home) -> SensorDefinition:
 
 
 def _source(study: Study, path: tuple[str, ...]) -> AssetsDefinition:
-    what = "participant table" if path == (PARTICIPANTS,) else f"{path[0]} scans"
+    what = "participant table" if path == (PARTICIPANTS,) else " ".join(path)
     if path in cohort_paths(study):
         what = f"files of the cohort {path[1]}"
     data = "Simulated data. " if study.simulated else ""
@@ -129,10 +138,12 @@ def _source(study: Study, path: tuple[str, ...]) -> AssetsDefinition:
 
 def _version(inputs: "StudyInputs", path: tuple[str, ...]) -> str:
     """Of the contents as the study reads them, wherever and whenever the files were written."""
-    from abide_assets.store.fingerprint import file_fingerprint
+    from abide_assets.store.fingerprint import file_fingerprint, fingerprint
 
     if path in cohort_paths(inputs.study):
         return digest(inputs.further[path[1]].key)
+    if path in measure_paths(inputs.study.measures):
+        return fingerprint(inputs.measures[path[0]].key)
     if path == (PARTICIPANTS,):
         tables = vars(inputs.phenotypes).values()
         return digest([table.to_json(double_precision=15) for table in tables])
@@ -143,6 +154,7 @@ def _version(inputs: "StudyInputs", path: tuple[str, ...]) -> str:
 
 def _stamp(study: Study, home: Home) -> str:
     """The size and time of each of the study's files, or why they cannot be listed."""
+    from abide_assets.cohort.measures.read import measure_files
     from abide_assets.cohort.scans.read import companion_files
     from abide_assets.cohort.scans.stacks.members import on_disk
     from abide_assets.preparation.inputs import StudyInputs
@@ -150,7 +162,8 @@ def _stamp(study: Study, home: Home) -> str:
     files = []
     try:
         for inputs in StudyInputs(study, home).pool.members.values():
-            files += [file for found in inputs.measures.values() for file in found.files]
+            for section in inputs.study.measures.values():
+                files += measure_files(section.files)
             if not inputs.study.cohort.own_table:
                 continue
             files.append(inputs.study.cohort.own_table)

@@ -63,6 +63,7 @@ def diagnose(reference: str | Path, home: Home, progress: Progress = no_progress
             with findings.trying():
                 require_valid_model(study, model)
         table = _check_table(inputs, findings)
+        _check_measures(inputs, findings)
         located = _locate(inputs, table, findings) if len(table) else {}
         _check_memory(inputs, len(table), located, findings)
         for name, found in located.items():
@@ -81,6 +82,7 @@ def diagnose(reference: str | Path, home: Home, progress: Progress = no_progress
 def _check_files(cohort: FurtherInputs, findings: Findings) -> None:
     own = Findings()
     table = _check_table(cohort, own)
+    _check_measures(cohort, own)
     for name, found in (_locate(cohort, table, own) if len(table) else {}).items():
         with own.trying():
             unlike_reasons(cohort.feature_store(name, found), cohort.main.stores[name])
@@ -124,6 +126,25 @@ def _check_table(inputs: StudyInputs, findings: Findings) -> pd.DataFrame:
             form = cohort.form()
             names = sorted(set(open_table(form).column(form.columns.subject)) - {""})
     return pd.DataFrame({"subject": names, "file_id": names})
+
+
+def _check_measures(inputs: StudyInputs, findings: Findings) -> None:
+    """They are matched to the subjects, so they wait for a sound study and table."""
+    if findings.problems:
+        return
+    with findings.trying():
+        for name, found in inputs.measures.items():
+            subjects, columns = found.values.shape
+            findings.summary.append(
+                f"{name}: {counted(columns, 'measure')} of {counted(subjects, 'subject')}, "
+                f"from {counted(len(found.files), 'table')}."
+            )
+            findings.warnings += found.notes
+            if not any(name in model.measures for model in inputs.study.classifiers):
+                findings.warnings.append(
+                    f'No model reads {name}. Add the ensemble, or set measures = ["{name}"] in a '
+                    "model's [parameters]."
+                )
 
 
 def _locate(inputs: StudyInputs, table: pd.DataFrame, findings: Findings) -> dict[str, Located]:

@@ -8,9 +8,10 @@ import pandas as pd
 from abide_assets.cohort.locate import Located
 from abide_assets.cohort.measures.join import in_columns
 from abide_assets.cohort.measures.read import MeasureTable
+from abide_assets.cohort.measures.unlike import unlike_rows, usual_measures
 from abide_assets.cohort.names import loose
 from abide_assets.cohort.phenotypes import Phenotypes
-from abide_assets.errors import StudyError
+from abide_assets.errors import InputError, StudyError
 from abide_assets.evaluation.columns import COVARIATE
 from abide_assets.preparation.cohort_notes import notes_on
 from abide_assets.preparation.inputs import StudyInputs
@@ -62,6 +63,9 @@ class FurtherInputs(StudyInputs):
             if name in self.measures:
                 where = f"[cohorts.{self.name}.measures.{name}]"
                 values = in_columns(self.measures[name].values, list(theirs.values), where)
+                unlike = unlike_rows(values, *usual_measures(theirs.values))
+                if len(unlike) > len(values) / 2:
+                    raise InputError(f"{where}: {unlike[0]}")
             rows[name] = values.reindex(self.subjects["subject"]).to_numpy(np.float32)
         return rows
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from abide_assets.catalog import FEATURES
-from abide_assets.catalog.view import TENSOR_VIEWS, Parts, feature_of
+from abide_assets.catalog.view import MEASURES, TENSOR_VIEWS, Parts, feature_of
 from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.errors import StudyError
 from abide_assets.import_path import guarded_import_path
@@ -44,6 +44,8 @@ class StudyData:
         The parcellation's regions, in the order of the connections.
     parcellation : str
     simulated : bool
+    measures : dict of DataFrame
+        Each of the study's `[measures.NAME]`, in its own units, with NaN where absent.
     """
 
     X: np.ndarray
@@ -55,6 +57,7 @@ class StudyData:
     regions: pd.DataFrame
     parcellation: str
     simulated: bool
+    measures: dict[str, pd.DataFrame]
 
     def __repr__(self) -> str:
         subjects, features = len(self.X), self.X[0].size
@@ -87,6 +90,8 @@ def load_data(
         "corr" and "robust" are correlations, as the lower triangle by rows. "pi" and "pl" are
         persistence images and landscapes, with H0 before H1. "matrix" is the correlations as
         squares. "series" is the start of each scan, cut to the shortest and standardized anew.
+        "measures" is the study's measures side by side, of those who have them. They are not
+        scaled, and may have gaps.
     scheme : str, default="kfold"
         Which splits `cv` holds: "kfold" (with every repeat), "site", "within" or "outside".
         A cohort with `role = "train"` is always among the subjects, and test cohorts are only
@@ -99,8 +104,10 @@ def load_data(
     parcellation = parcellation or next(iter(study.parcellations))
     _require_one_of(study.parcellations, "parcellation", parcellation)
     vectors = [name for name, kind in FEATURES.items() if kind.vectors]
-    _require_one_of([*vectors, *TENSOR_VIEWS], "view", view)
-    feature, tensors = feature_of(view), TENSOR_VIEWS.get(view)
+    _require_one_of(
+        [*vectors, *TENSOR_VIEWS, *([MEASURES] if study.measures else [])], "view", view
+    )
+    tensors = TENSOR_VIEWS.get(view)
 
     with guarded_import_path():
         inputs = StudyInputs(study, store)
@@ -110,11 +117,24 @@ def load_data(
         # Test cohorts come only with the scheme that keeps them out of training.
         left_out = () if scheme == OUTSIDE else pool.tested
         used = [one for name, one in pool.members.items() if name not in left_out]
-        having = (one for one in used if parcellation in one.features)
-        parts = join_parts([_parts(one, parcellation, feature) for one in having])
+        if view == MEASURES:
+            present = np.all([pool.measured(name) for name in study.measures], axis=0)
+        else:
+            having = (one for one in used if parcellation in one.features)
+            parts = join_parts([_parts(one, parcellation, feature_of(view)) for one in having])
+            present = pool.having(parcellation)
 
-    present, y = pool.having(parcellation), study.target.values(pool.subjects)
+    y = study.target.values(pool.subjects)
     present &= pool.may_train | (scheme == OUTSIDE)
+    measures = {
+        name: pd.DataFrame(
+            np.vstack([one.measure_rows[name] for one in pool.members.values()])[present],
+            columns=found.values.columns,
+        )
+        for name, found in inputs.measures.items()
+    }
+    if view == MEASURES:
+        parts = [table.to_numpy() for table in measures.values()]
     units = pool.units(*pool.tested) if scheme == OUTSIDE else pool.training_units
     position = np.cumsum(present) - 1
     chosen = (restrict(one, present, study.target, y) for one in splits if one.scheme == scheme)
@@ -133,6 +153,7 @@ def load_data(
         regions=inputs.regions(parcellation),
         parcellation=parcellation,
         simulated=study.simulated,
+        measures=measures,
     )
 
 

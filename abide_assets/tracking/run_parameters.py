@@ -47,7 +47,7 @@ def run_parameters(
         "parcellation": model.parcellation,
         "scheme": scheme,
         "learner": model.learner.name,
-        "features": "+".join(model.views) or "none",
+        "features": "+".join((*model.views, *model.measures)) or "none",
         "data": "simulated" if study.simulated else study.cohort.source,
         "cohort_fingerprint": inputs.key,
         "harmonize": model.parameters.harmonize,
@@ -69,6 +69,10 @@ def run_parameters(
         "data.labels": _digest(subjects["label"]),
         "data.phenotypes": _digest(subjects[known].drop(columns=["subject", "label"])),
         "data.scans": fingerprint([store.key for store in inputs.features.values()])[:8],
+        **{
+            f"data.measures.{name}": fingerprint(found.key)[:8]
+            for name, found in inputs.measures.items()
+        },
         "chosen": {key: [one["chosen"].get(key) for one in notes] for key in notes[0]["chosen"]},
     }
     return {name: _text(value) for name, value in recipe.in_effect(recipe.flat(parameters)).items()}
@@ -86,6 +90,8 @@ def describe_change(before: Mapping[str, str], after: Mapping[str, str]) -> str:
     words += [f"{part} changed" for part in parts if f"data.{part}" in changed]
     cohorts = [name for name in changed if name.startswith("data.cohorts.")]
     words += [f"{name.rpartition('.')[2]} changed" for name in cohorts]
+    if "data.subjects" not in changed and any(n.startswith("data.measures.") for n in changed):
+        words.append("measures changed")
     return shorten(", ".join(words), 60, placeholder="...")
 
 

@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+from abide_assets import load_data
 from abide_assets.errors import StudyError
 from abide_assets.fitting.plan import Plan
+from abide_assets.preparation.diagnose import diagnose
+from abide_assets.store.home import Home
 from abide_assets.study.load import load_study
 from abide_assets_tests.fitting.every_model import frozen_cohort
 from abide_assets_tests.measured import MEASURES, READERS, anatomy, parameters, write_anatomy
@@ -27,7 +30,9 @@ def scores_of(folder, models, table):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("models", [QUICK, pytest.param(READERS, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize(
+    "models", [[*QUICK, "ensemble"], pytest.param(READERS, marks=pytest.mark.exhaustive)]
+)
 def test_measures_inform_a_score_but_other_held_out_subjects_do_not(tmp_path, models):
     people, table = frozen_cohort(tmp_path), anatomy(tmp_path)
     held = people["participant_id"][people["fold"] == 1].tolist()
@@ -70,6 +75,20 @@ def test_a_changed_value_redoes_only_the_models_that_read_it(tmp_path):
     assert list(keys(table.iloc[::-1, ::-1])) == list(before)
     table.iloc[3, 3] += 0.001
     assert list(keys(table) == before) == [False, True, False]
+
+
+@pytest.mark.slow
+def test_a_check_and_a_notebook_see_the_measures(tmp_path):
+    frozen_cohort(tmp_path)
+    table, home = anatomy(tmp_path).iloc[2:], tmp_path / "home"
+    study = study_of(tmp_path, ["ridge_corr"], table).study
+    findings = diagnose(study.file, Home(home))
+    assert "anatomy: 20 measures of 46 subjects, from 1 table." in findings.summary
+    assert "'sub-001', 'sub-002'" in findings.warnings[0] and "No model" in findings.warnings[1]
+    alone, beside = (load_data(study, view=view, home=home) for view in ("measures", "corr"))
+    assert list(alone.phenotypes["subject"]) == list(table.index)
+    assert np.allclose(alone.X, table[sorted(table)])
+    assert beside.measures["anatomy"].isna().all(axis=1).tolist() == [True] * 2 + [False] * 46
 
 
 @pytest.mark.parametrize(

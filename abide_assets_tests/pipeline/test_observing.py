@@ -2,9 +2,10 @@
 
 import pandas as pd
 import pytest
-from dagster import DagsterInstance, RunRequest, build_sensor_context
+from dagster import AssetKey, DagsterInstance, RunRequest, build_sensor_context
 
 from abide_assets.store.results import OUTDATED
+from abide_assets_tests.measured import anatomy, parameters, write_anatomy
 from abide_assets_tests.pipeline.runs import MODELS, definitions_of, edit_table, fit_times
 from abide_assets_tests.pipeline.tracked import PENALTY, write_results
 from abide_assets_tests.studies import write_study
@@ -59,3 +60,22 @@ def test_the_sensor_asks_for_an_observation_after_a_reload_with_other_settings(s
         assert asks() and not asks()
         change_a_setting(study)
         assert asks() and not asks()
+
+
+def test_tables_of_measures_are_a_source_that_is_watched(study, home):
+    table = anatomy(study.parent)
+    write_anatomy(study.parent, table)
+    write_study(study.parent, ["ridge_beside"], more=parameters(["ridge_beside"]))
+    definitions, key = definitions_of(study, home), AssetKey(["small", "anatomy", "measures"])
+    readers = definitions.resolve_asset_graph().get(key).child_keys
+    assert {"ridge_beside", "confounds", "report"} <= {child.path[-1] for child in readers}
+    with DagsterInstance.ephemeral() as instance:
+        context, versions = build_sensor_context(instance=instance), set()
+        sensor = definitions.resolve_sensor_def("small_files")
+        for values in (table, table + 0.001):
+            write_anatomy(study.parent, values)
+            observe(study, home, instance)
+            assert isinstance(sensor(context), RunRequest)
+            (record,) = instance.fetch_observations(key, limit=1).records
+            versions.add(record.asset_observation.data_version)
+    assert len(versions) == 2

@@ -17,7 +17,7 @@ from abide_assets_tests.studies import command, fit_all, open_analysis, small_co
 
 pytestmark = pytest.mark.slow
 
-MODELS = ["ridge_corr", "ridge_beside", "mine"]
+MODELS = ["ridge_corr", "ridge_beside", "ensemble", "mine"]
 MINE = '[parameters.mine]\nestimator = "sent_code:Mine"\n'
 CODE = """
 import pathlib, joblib
@@ -41,7 +41,7 @@ def sent(tmp_path_factory):
     for name in ("coarse", "anatomy"):
         shutil.copytree(root / name, there / name)
     shutil.copy(root / "participants.tsv", there)
-    options = {name: {"measure_files": there / "anatomy"} for name in ("ridge_beside",)}
+    options = {name: {"measure_files": there / "anatomy"} for name in ("ridge_beside", "ensemble")}
     expected = {}
     for name in MODELS:
         given = options.setdefault(name, {})
@@ -163,6 +163,10 @@ def test_unusable_new_measures_are_refused(sent, tmp_path, change, words):
         predict(sent.there / "ridge_beside", files=scans(sent.there), measure_files=tmp_path)
 
 
-def test_without_tables_a_model_that_needs_them_says_so(sent):
+def test_without_tables_the_ensemble_scores_the_scans_and_other_models_refuse(sent):
+    found = predict(sent.there / "ensemble", files=scans(sent.there))
+    assert any("48 subjects are scored without the measures" in note for note in found.notes)
+    assert set(found.scores["measures"]) == {""}
+    assert 0 < found.scores["score"].corr(sent.expected["ensemble"]) < 0.99
     with pytest.raises(InputError, match="needs each subject's measures 'anatomy'"):
         predict(sent.there / "ridge_beside", files=scans(sent.there))
