@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from abide_assets.assembly.model_file import load_model
 from abide_assets.catalog import CATALOG
 from abide_assets.store.entry import intact_entry
 from abide_assets_tests.store.golden.simulated import FOLDER, fit_study, new_scores, summaries
@@ -26,9 +27,10 @@ def test_an_entry_of_format_1_opens():
 
 
 def test_every_learner_has_a_stored_model():
-    models = (intact_entry(FOLDER / f"{name}.safetensors").notes["estimator"] for name in STORED)
-    stored = {model["settings"]["mapping"]["learner"] for model in models}
-    assert stored == {model.learner.name for model in CATALOG.values()}
+    models = (load_model(intact_entry(FOLDER / f"{name}.safetensors")) for name in STORED)
+    learners = [model.learner for model in CATALOG.values()]
+    declared = {(learner.name, target) for learner in learners for target in learner.targets}
+    assert {(model.learner, model.predicts) for model in models} == declared
 
 
 @pytest.mark.parametrize("name", STORED)

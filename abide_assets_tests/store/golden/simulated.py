@@ -7,6 +7,7 @@ import numpy as np
 
 from abide_assets.assembly.model_file import load_model
 from abide_assets.catalog import DIAGRAM_KERNELS, FEATURES, LEARNERS, SERIES
+from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.view import GRAM_VERSION, feature_of
 from abide_assets.cohort.scans.scan import Scan
 from abide_assets.features.connectivity import standardize
@@ -32,6 +33,8 @@ MODELS = {
     "nn3_pd_corr": 'epochs = 2\ndevice = "cpu"',
     "sdae": 'epochs = 2\ndevice = "cpu"',
 }
+# Each is also fitted on a number, under its name with "_number".
+REGRESSORS = ["ridge_corr", "ridge_tangent", "confounds", "cpm", "corrected"]
 AUTOENCODERS = 'widths = [6, 4]\nepochs = [2, 2]\ndevice = "cpu"'
 
 
@@ -53,27 +56,32 @@ def new_scores(model_file):
     features, rows = {"ring": NewFeatures(scans, TOPOLOGY)}, {"ring": np.arange(len(scans))}
     model = load_model(intact_entry(model_file))
     scores = model.decision_function(Sample(features, rows, np.array(sites), np.array(covariates)))
-    return [*scores.tolist(), *model.probability(scores).tolist()]
+    probabilities = model.probability(scores) if model.predicts == TWO_GROUPS else []
+    return np.concatenate([scores, probabilities]).tolist()
 
 
 def fit_study(folder):
     """Returns the plan of each model, with its final fit finished."""
-    rows = ["participant_id\tgroup\tsite\tage\tsex\tmean_fd"]
+    rows = ["participant_id\tgroup\tsite\tage\tsex\tmean_fd\tlevel"]
     for number in range(SUBJECTS):
         signals, site, (age, male, motion) = subject(number)
         np.save(folder / f"s{number}.npy", signals)
-        rows.append(
-            f"s{number}\t{['TC', 'ASD'][number % 2]}\t{site}\t{age}\t{'FM'[male]}\t{motion}"
-        )
+        group, level = ["TC", "ASD"][number % 2], round(number % 2 + 4 * motion + number % 5 / 5, 3)
+        rows.append(f"s{number}\t{group}\t{site}\t{age}\t{'FM'[male]}\t{motion}\t{level}")
     (folder / "participants.tsv").write_text("\n".join(rows))
-    tables = {f"parameters.{name}": text for name, text in MODELS.items()}
-    tables["parameters.autoencoders"] = AUTOENCODERS
+    plans = _fit(folder, "golden", COHORT, MODELS, {"parameters.autoencoders": AUTOENCODERS})
+    regressors = _fit(folder, "number", f'{COHORT}target = "level"\n', REGRESSORS, {})
+    return plans | {f"{name}_number": one for name, one in regressors.items()}
+
+
+def _fit(folder, name, cohort, models, tables):
+    tables = {f"parameters.{model}": MODELS[model] for model in models} | tables
     tables["topology"] = "\n".join(f"{name} = {value!r}" for name, value in TOPOLOGY)
     study = write_study(
         folder,
-        MODELS,
-        name="golden",
-        cohort=COHORT,
+        models,
+        name=name,
+        cohort=cohort,
         parcellations='[parcellations.ring]\nfiles = "{subject}.npy"\nlayout = "time_by_regions"\n',
         validation="",
         more="".join(f"[{name}]\n{text}\n" for name, text in tables.items()),
