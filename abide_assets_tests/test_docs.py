@@ -1,5 +1,6 @@
 """The manual's links, study files, commands and Python examples, tried on simulated data."""
 
+import json
 import os
 import re
 import shutil
@@ -131,3 +132,26 @@ def test_the_commands_run(script, desk):
 @pytest.mark.parametrize("script", list(examples("python")))
 def test_the_python_examples_run(script, desk):
     run_in(desk, sys.executable, "-c", ARRAYS + script)
+
+
+def notebook_cells():
+    cells = json.loads((ROOT / "docs" / "python-api.ipynb").read_text(encoding="utf-8"))["cells"]
+    return [cell for cell in cells if cell["cell_type"] == "code"]
+
+
+def test_the_notebook_stores_no_output():
+    assert {len(cell["outputs"]) for cell in notebook_cells()} == {0}
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_the_notebook_runs_and_shows_what_it_says(desk):
+    cells = ["".join(cell["source"]) for cell in notebook_cells()]
+    claims = [
+        "data.simulated and len(data.y) == 120",
+        "aucs['TangentRidge'].mean() > 0.7 and age_r2 < 0.05",
+        "'above chance' in set(verdicts['verdict']) and len(held_out) == 120",
+        "prediction.scores['in_training'].tolist() == [False] * 4",
+    ]
+    script = "\n".join([*cells, *(f"assert {claim}" for claim in claims)])
+    run_in(desk, sys.executable, "-c", script)

@@ -32,7 +32,7 @@ class StudyData:
     X : ndarray of shape (subjects, features), or with two axes for each subject
         Each subject's values depend on their scan alone.
     y : ndarray of shape (subjects,)
-        1 for a case, 0 for a control.
+        1 for a case and 0 for a control, or the study's `target` in its own units.
     cv : list of (train, test)
         The study's own splits, as positions. scikit-learn takes it as `cv`.
     groups : ndarray of shape (subjects,)
