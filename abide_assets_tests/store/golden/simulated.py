@@ -34,7 +34,15 @@ MODELS = {
     "sdae": 'epochs = 2\ndevice = "cpu"',
 }
 # Each is also fitted on a number, under its name with "_number".
-REGRESSORS = ["ridge_corr", "ridge_tangent", "confounds", "cpm", "corrected"]
+REGRESSORS = [
+    "ridge_corr",
+    "ridge_tangent",
+    "confounds",
+    "cpm",
+    "corrected",
+    "ensemble",
+    "ensemble_age_sex",
+]
 AUTOENCODERS = 'widths = [6, 4]\nepochs = [2, 2]\ndevice = "cpu"'
 
 
