@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from abide_assets.catalog import DIAGRAM_KERNELS
-from abide_assets.catalog.view import feature_of
+from abide_assets.catalog.view import computed_on
 from abide_assets.features.kernels.candidate import Candidate
 from abide_assets.views.pairwise import family
 from abide_assets.views.sample import Sample
@@ -85,7 +85,7 @@ def _keep(train: Sample, term: _Term, chosen: Candidate, coef: np.ndarray) -> di
     if term.view not in DIAGRAM_KERNELS:
         return kept | {"weights": train.weighted_sum(term.view, term.part, coef)}
     support = train.subset(np.flatnonzero(coef))
-    diagrams = support.view(feature_of(term.view))[term.part]
+    diagrams = support.view(computed_on(term.view))[term.part]
     return kept | {
         "layer": chosen.layer,
         "scale": chosen.scale,
@@ -101,7 +101,7 @@ def _rows(term: _Term, train: Sample, test: Sample) -> list[np.ndarray]:
     if term.view not in DIAGRAM_KERNELS:
         vectors = test.view(term.view)[term.part].astype(np.float64)
         return [train.times(term.view, term.part, vectors.T).T]
-    diagrams = train.view(feature_of(term.view))[term.part]
+    diagrams = train.view(computed_on(term.view))[term.part]
     return [
         offer.kernel(test.against(term.view, term.part, offer.layer, diagrams, train.digests))
         for offer in term.candidates

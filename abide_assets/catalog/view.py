@@ -146,6 +146,11 @@ def feature_of(view: str) -> str:
     return view if view in FEATURES else VIEWS[view].source
 
 
+def computed_on(view: str) -> str:
+    """What a view's pairwise matrix compares: a kernel's diagrams, or else the view's own rows."""
+    return DIAGRAM_KERNELS[view].source if view in DIAGRAM_KERNELS else view
+
+
 def connectivity_of(views: Iterable[str]) -> list[str]:
     """The features behind these views that harmonization and regression can correct."""
     features = dict.fromkeys(map(feature_of, views))

@@ -8,7 +8,7 @@ import numpy as np
 
 from abide_assets.features.gram import gram
 
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,7 +62,7 @@ class ViewRidge(BaseEstimator):
         # Without `directions` all have one scale, so a new subject's goes into the weights too.
         weights = gain[:, None] * dual * (scale if self.directions else scale**2)
         weights -= (weights @ along)[:, None] / len(along)
-        weights = np.vstack([np.full(len(along), 1 / len(along)), weights])
+        weights = np.vstack([np.full(len(along), 1 / len(along)), weights]).astype(np.float32)
         sums = np.zeros((count + 1, train.width))
         for place, block in train.blocks():
             sums += weights[:, place] @ block
@@ -91,7 +91,8 @@ class ViewRidge(BaseEstimator):
         if not self.directions:
             return block - mean
         whole = np.einsum("ij,ij->i", block, block)
-        block -= np.outer(ratio(block @ mean, mean @ mean), mean)
+        for row, along in zip(block, ratio(block @ mean, mean @ mean), strict=True):
+            row -= along * mean
         block *= _inverse_lengths(np.einsum("ij,ij->i", block, block), whole)[:, None]
         return block
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from abide_assets.catalog import DIAGRAM_KERNELS, FEATURES, SERIES
 from abide_assets.catalog.learner import TWO_GROUPS
-from abide_assets.catalog.view import GRAM_VERSION, feature_of
+from abide_assets.catalog.view import GRAM_VERSION, computed_on
 from abide_assets.store.fingerprint import fingerprint, library_versions
 from abide_assets.study.recipe import Recipe
 from abide_assets.study.study import Topology
@@ -26,7 +26,7 @@ def feature_key(kind: str, topology: Topology) -> str:
 
 def pairwise_key(view: str, topology: Topology) -> str:
     """Of all that decides a diagram kernel or a feature's Gram matrix, but for the scans."""
-    features = feature_key(feature_of(view), topology)
+    features = feature_key(computed_on(view), topology)
     if kernel := DIAGRAM_KERNELS.get(view):
         return fingerprint(
             view, kernel.version, features, library_versions("numba", *kernel.libraries)

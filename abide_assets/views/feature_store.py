@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from abide_assets.catalog import FEATURES, SERIES
-from abide_assets.catalog.view import Parts, feature_of
+from abide_assets.catalog.view import Parts, computed_on
 from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.cohort.scans.align import align_cohort
 from abide_assets.cohort.scans.quality import scan_quality
@@ -176,7 +176,7 @@ class FeatureStore:
         return pack_parts(whole), {}
 
     def _per_pair(self, view: str) -> Content:
-        source, count = self.feature(feature_of(view)), len(self.subjects)
+        source, count = self.feature(computed_on(view)), len(self.subjects)
         stacks = [np.empty((layer_count(view), count, count)) for _ in read_parts(source)]
         places = list(product(range(len(stacks)), range(layer_count(view)), tiles(view, count)))
 

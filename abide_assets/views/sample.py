@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from abide_assets.catalog import DIAGRAM_KERNELS, FEATURES, SERIES
-from abide_assets.catalog.view import MEASURES, Parts, feature_of
+from abide_assets.catalog import FEATURES, SERIES
+from abide_assets.catalog.view import MEASURES, Parts, computed_on
 from abide_assets.cohort.names import loose
 from abide_assets.cohort.scans.scan import Scan
 from abide_assets.cohort.tables.covariates import Value
@@ -163,7 +163,7 @@ class Sample:
             return [matrices[:, rows[:, None], rows] for matrices in stored]
         return [
             np.stack([pairwise(view, part, layer) for layer in range(layer_count(view))])
-            for part in self.view(feature_of(view) if view in DIAGRAM_KERNELS else view)
+            for part in self.view(computed_on(view))
         ]
 
     def against(
@@ -176,7 +176,7 @@ class Sample:
         if stored is not None and position.keys() >= set(digests.tolist()):
             columns = np.array([position[digest] for digest in digests.tolist()], dtype=np.intp)
             return stored[part][layer][np.ix_(self.rows[self.parcellation], columns)]
-        return family(view).pairwise(self.view(feature_of(view))[part], diagrams, layer=layer)
+        return family(view).pairwise(self.view(computed_on(view))[part], diagrams, layer=layer)
 
 
 def covariate_matrix(

@@ -58,13 +58,30 @@ def test_a_member_is_scikit_learns_ridge_on_the_training_subjects_departures(dir
         rest = groups != group
         ridge = Ridge(0.6).fit(features[train[rest]], y[rest])
         left_out[~rest] = ridge.predict(features[train[~rest]]) - y[rest].mean()
+    whole = Ridge(0.6).fit(features[train], y)
+    if directions:
+        dual = (y - whole.predict(features[train])) / 0.6
+        along = values[train] @ mean / (mean @ mean)
+        lengths = np.linalg.norm(values[train] - np.outer(along, mean), axis=1)
+        others = (70 * mean - values[train]) / 69
+        own = np.sum(values[train] * (mean - others), axis=1)
+        left_out += dual @ (along / lengths) * own / lengths
     spread = np.sqrt(np.mean(left_out**2))
 
     member = ViewRidge(0.6, directions)
     inner = member.fit_scores(Vectors(values, train), y[None], groups, thresholded=False)
-    expected = Ridge(0.6).fit(features[train], y).predict(features[new])
+    expected = whole.predict(features[new])
     assert inner[0] == pytest.approx(left_out / spread, abs=1e-4)
     assert member.scores(Vectors(values, new))[0] == pytest.approx(expected / spread, abs=1e-4)
+
+
+def test_a_small_cohorts_threshold_holds_for_new_subjects():
+    """Here the training mean is mostly the cases' own effect, and the training subjects' noise."""
+    y, called = np.arange(40) % 2, []
+    for seed in range(4):
+        train, new = (connectivity(y, seed + step, 100, effect=2) for step in (0, 50))
+        called.append(Ensemble().fit(train, y).predict(new))
+    assert np.mean(called) == pytest.approx(0.5, abs=0.07)
 
 
 def test_views_of_pure_noise_do_no_harm():
