@@ -92,7 +92,7 @@ class _KernelRidge(KernelMachine):
             return fits, np.ones((len(labelings), 1))
         (first,), (second,) = kernels
         units = [_inverse_variance(first), _inverse_variance(second)]
-        mixes = units * np.array([(1 - share, share) for share in _SECOND_VIEW_SHARES])
+        mixes = np.array([(1 - share, share) for share in _SECOND_VIEW_SHARES]) * units
         tried = [
             ridge_fits(self, a * first + b * second, labelings, groups, self.penalties)
             for a, b in mixes

@@ -16,6 +16,7 @@ from abide_assets import (
     ComBat,
     ConfoundRegressor,
     CPMRegressor,
+    EnsembleRegressor,
     KernelRidgeRegressor,
     TangentRidgeRegressor,
     TangentSpace,
@@ -32,6 +33,7 @@ FAMILIES = np.arange(60) // 3
 CASES = {
     "ridge": (KernelRidgeRegressor(), X @ X.T, NEW @ X.T),
     "tangent": (TangentRidgeRegressor(), X, NEW),
+    "ensemble": (EnsembleRegressor(), X, NEW),
     "cpm": (CPMRegressor(), X, NEW),
     "confounds": (ConfoundRegressor(), X, NEW),
 }
