@@ -86,9 +86,6 @@ def _check_files(cohort: FurtherInputs, findings: Findings) -> None:
     for name, found in (_locate(cohort, table, own) if len(table) else {}).items():
         with own.trying():
             unlike_reasons(cohort.feature_store(name, found), cohort.main.stores[name])
-    if not own.problems:
-        with own.trying():
-            _ = cohort.measures
     findings.problems += [in_its_tables(cohort.name, line) for line in own.problems]
     findings.warnings += [in_its_tables(cohort.name, line) for line in own.warnings]
 
