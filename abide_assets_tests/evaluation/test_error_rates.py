@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from abide_assets.evaluation import uncertainty
+from benchmarks import outside_error_rates
 from benchmarks.error_rates import AT_CHANCE, TRAPS, trapped, trial
 
 
@@ -26,3 +27,9 @@ def test_taking_folds_for_independent_would_be_caught(monkeypatch):
 def test_a_confound_is_no_finding_and_hides_none(trap):
     assert [trapped(trap, 300, seed) for seed in range(3)] == ["confounded"] * 3
     assert trapped(trap, 300, 0, effect=1.5) == "above chance"
+
+
+def test_a_test_cohorts_intervals_hold_and_its_own_confound_is_no_finding():
+    errors = outside_error_rates.rates(60, 0.5, cohorts=25)
+    assert errors.pop("Motion, unadjusted") > 0.6
+    assert (errors <= 0.12).all()
