@@ -12,8 +12,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FILE = click.Path(path_type=Path)
-_SCORES_HEADER = b"file,score,probability,predicted,note"
-_MEASURES_HEADER = b"parcellation,model,n,cases,in_training,"
+# For two groups, and for a number.
+_SCORES_HEADERS = (b"file,score,probability,predicted,note", b"file,score,predicted,note")
+_MEASURES_HEADERS = (
+    b"parcellation,model,n,cases,in_training,",
+    b"parcellation,model,n,in_training,",
+)
 
 
 @click.command()
@@ -25,7 +29,7 @@ _MEASURES_HEADER = b"parcellation,model,n,cases,in_training,"
 @click.option("--subject", metavar="REGEX", help="Files in whose paths this matches alike are one.")
 @click.option("--site", metavar="NAME", help="Where the scans are from, for a harmonized model.")
 @click.option("--adapt", is_flag=True, help="Adapt to one new site from these unlabelled scans.")
-@click.option("--table", type=_FILE, help="The subjects' diagnoses, sites or covariates.")
+@click.option("--table", type=_FILE, help="The subjects' diagnoses or target, sites or covariates.")
 @click.option(
     "--measure-files",
     multiple=True,
@@ -77,9 +81,9 @@ def predict(
     if not all("=" in entry for entry in column):
         raise click.UsageError("Write --column as ROLE=NAME, as in --column diagnosis=DX_GROUP.")
     inputs = [Path(path) for path in (*files, table) if path]
-    _require_replaceable(out, _SCORES_HEADER, inputs)
+    _require_replaceable(out, _SCORES_HEADERS, inputs)
     if measures:
-        _require_replaceable(measures, _MEASURES_HEADER, [*inputs, out])
+        _require_replaceable(measures, _MEASURES_HEADERS, [*inputs, out])
 
     from abide_assets.fitting import predict as prediction
     from abide_assets.store.table_files import write_csv
@@ -102,22 +106,26 @@ def predict(
         click.echo(f"Note: {note}", err=True)
     click.echo(f"Wrote {out}. {result.scores['note'][0]}")
     if measures and result.measures is None:
+        known, options = "target", ""
+        if "probability" in result.scores:
+            known, options = "diagnosis", ", --case and --control"
         if "label" in result.scores:
             raise InputError(
-                f"Everyone with a diagnosis is in the training cohort, so {measures} was not "
+                f"Everyone with a {known} is in the training cohort, so {measures} was not "
                 "written. Give scans of other people."
             )
         raise InputError(
-            f"{table} gives none of these subjects a diagnosis, so {measures} was not written. "
-            "Check --column diagnosis=NAME, --case and --control."
+            f"{table} gives none of these subjects a {known}, so {measures} was not written. "
+            f"Check --column {known}=NAME{options}."
         )
 
 
-def _require_replaceable(path: Path, header: bytes, inputs: list[Path]) -> None:
+def _require_replaceable(path: Path, headers: tuple[bytes, ...], inputs: list[Path]) -> None:
     """`--out *.csv`, with the name forgotten, would otherwise write over the first scan."""
     if path.resolve() in {file.resolve() for file in inputs}:
         raise InputError(f"{path} is also read or written by this command. Choose another name.")
-    if path.exists() and not (path.is_file() and _start(path, len(header)) in (header, b"")):
+    starts = (_start(path, len(header)) in (header, b"") for header in headers)
+    if path.exists() and not (path.is_file() and any(starts)):
         raise InputError(f"{path} exists, and is no earlier output of this kind. Choose another.")
 
 
@@ -130,14 +138,14 @@ def _start(path: Path, length: int) -> bytes:
 
 
 def _print_measures(row: "pd.Series") -> None:
-    from abide_assets.scoring.validation import MEASURES
-
-    click.echo(f"{row['n']} subjects, of whom {row['cases']} are cases. With 95% intervals:")
-    for name in MEASURES:
+    cases = f", of whom {row['cases']} are cases" if "cases" in row else ""
+    click.echo(f"{row['n']} subjects{cases}. With 95% intervals:")
+    for name in (name for name in row.index if f"{name}_low" in row):
         predictive = name in ("ppv", "npv")
         if predictive and math.isnan(row["prevalence"]):
             continue
         value, low, high = (f"{row[name + end]:.3f}" for end in ("", "_low", "_high"))
         prevalence = f" at a prevalence of {row['prevalence']:.2%}" if predictive else ""
         click.echo(f"  {name:<26} {value} ({low} to {high}){prevalence}".replace("nan", "n/a"))
-    click.echo("Adjusted figures allow for the table's site, age, sex and motion, if it has them.")
+    confounds = "sex and motion" if cases else "sex, motion and diagnosis, other than the target"
+    click.echo(f"Adjusted figures allow for the table's site, age, {confounds}, if it has them.")

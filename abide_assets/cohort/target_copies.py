@@ -48,7 +48,7 @@ def target_copies(form: TableForm, target: pd.Series, columns: pd.DataFrame) -> 
             least = _COPY
         else:
             continue
-        if _likeness(column, target) >= least:
+        if _likeness(column, target) >= least or column.equals(target):
             copies.append(name)
     return copies
 

@@ -55,8 +55,9 @@ class Target(Yardstick):
     tracked: tuple[str, ...]
     # The terminal's columns after `measure`, each with its heading and its format.
     printed: tuple[tuple[str, str, str], ...]
-    # Those of the learning curve.
+    # Those of the learning curve, and of new subjects' scores in `abide predict`.
     on_curve: tuple[str, ...]
+    validated: tuple[str, ...]
 
     # Each builds the result table of its name.
     site_summary: Table
@@ -97,6 +98,10 @@ TWO_GROUPS = Target(
         ("balanced_accuracy", "Bal.", ".1%"),
     ),
     on_curve=("auc_adjusted", "accuracy", "balanced_accuracy", "auc", "auc_pooled"),
+    validated=(
+        *("accuracy", "balanced_accuracy", "sensitivity", "specificity"),
+        *("auc", "brier", "ppv", "npv", "auc_adjusted", "balanced_accuracy_adjusted"),
+    ),
     site_summary=site_summary,
     confounds=confound_table,
     split_metrics=split_metrics,
@@ -133,6 +138,7 @@ def target_named(column: str | None) -> Target:
         tracked=("r", "r_low", "r_high", "r2", "mae", "mae_low", "mae_high"),
         printed=(("r", "r", ".3f"), ("r2", "R²", ".3f"), ("mae", "MAE", "#.4g")),
         on_curve=("r_adjusted", "r", "r2", "mae"),
+        validated=("r", "r2", "mae", "r_adjusted"),
         site_summary=parts.site_summary,
         confounds=number_confounds.confound_table,
         split_metrics=number_metrics.split_metrics,

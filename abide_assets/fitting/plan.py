@@ -111,6 +111,8 @@ class Plan:
             choices,
             self.labels[split.train],
             self.groups(split),
+            # The final model says what it predicts, so a target under a new name fits it again.
+            *filter(None, [split.scheme == FINAL and study.cohort.target]),
             [self._seen(rows) for rows in (split.train, split.test)],
         )
         record_file = folder / f"{split.name}.record{SUFFIX}"

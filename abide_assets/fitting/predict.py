@@ -33,7 +33,7 @@ __all__ = ["OutsideTable", "Prediction", "predict"]
 
 @dataclass(frozen=True)
 class Prediction:
-    """`scores` has a row per file. `measures` has one row, if a table gave diagnoses.
+    """`scores` has a row per file. `measures` has one row, if a table gave diagnoses or the target.
 
     People in the training cohort are in no measure, so with only those there is none.
     """
@@ -77,7 +77,8 @@ def predict(
     subject : str, optional
         A regular expression that finds the subject in a file's path, to tie several together.
     table : str, Path or OutsideTable, optional
-        The new subjects' participant table. With diagnoses in it, the scores are measured.
+        The new subjects' participant table. With diagnoses or the target in it, the scores are
+        measured.
     measure_files : str, Path or list of them, optional
         The new subjects' tables of measures: a file, a folder or a pattern. For a model of
         several sets of measures, write each as "NAME=PATTERN".
@@ -131,13 +132,14 @@ def predict(
         notes.append(f"Scored, but in no measure ({reasons}).")
     measures = None
     if labelled := [person for person in everyone if person.label is not None]:
-        rows["label"] = pd.array([person.label for person in people], dtype="Int64")
+        labels = [person.label for person in people]
+        rows["label"] = pd.array(labels, dtype="Float64" if final.target else "Int64")
         seen = scores["in_training"].fillna(False)
         tested = [person for person in labelled if not seen[person.subject]]
         scores = scores.loc[[person.subject for person in tested]]
         twice = same_people(list(scores["marks"]))
         left_out = len(labelled) - len(tested)
-        notes += measure_notes(scores, left_out, twice, galleries)
+        notes += measure_notes(scores, left_out, twice, galleries, final)
         if tested:
             from abide_assets.scoring.validation import validate  # Loads Numba.
 

@@ -125,6 +125,8 @@ def _trained_on(plan: Plan, fit: Fit) -> dict[str, Any]:
         inputs = plan.inputs.pool.training
         about["settings"] = cohort_settings(inputs.study, plan.model)
         about["covariates"] = inputs.categories if reads_covariates(plan.model) else {}
+        if copies := list(plan.inputs.phenotypes.same_as_target):
+            about["same_as_target"] = copies
         if plan.model.measures:
             about["measures"] = [
                 [name, list(inputs.measures[name].values)] for name in plan.model.measures

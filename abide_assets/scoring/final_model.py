@@ -10,6 +10,7 @@ from abide_assets.assembly.model_file import load_model, stored_target
 from abide_assets.catalog import LEARNERS, VIEWS, Learner
 from abide_assets.cohort.names import listing, suggestion
 from abide_assets.errors import StoreError, StudyError
+from abide_assets.evaluation.columns import COVARIATE
 from abide_assets.features.typical import Typical
 from abide_assets.models.own_code import allow_imports_from
 from abide_assets.preparation.partitions import FINAL
@@ -58,12 +59,33 @@ class FinalModel:
         if self.recipe.regress_confounds:
             used = ("age", "sex", "motion")
         columns = self.about.get("settings", {})
+        used = tuple(role for role in used if role not in self.same_as_target)
         return tuple(role for role in used if columns.get(f"cohort.columns.{role}", role))
 
     @property
     def further_covariates(self) -> Mapping[str, list[str] | None]:
         """The study's `covariates`, if it reads them: their categories, or None for amounts."""
-        return self.about.get("covariates", {})
+        listed = self.about.get("covariates", {})
+        return {
+            name: listed[name] for name in listed if COVARIATE + name not in self.same_as_target
+        }
+
+    @property
+    def target(self) -> str | None:
+        """The column that it predicts, if that is a number."""
+        return self.about.get("settings", {}).get("cohort.target")
+
+    @property
+    def same_as_target(self) -> list[str]:
+        """The columns that it never read, for being the target."""
+        return self.about.get("same_as_target", [])
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """What it gives for each subject, with MLflow's name for each type."""
+        if self.target:
+            return {"score": "double", "predicted": "double"}
+        return {"score": "double", "probability": "double", "predicted": "long"}
 
     def load(self) -> Classifier:
         entry = open_entry(self.file)

@@ -30,7 +30,7 @@ def score_notes(
             "The store has no record of the training scans, so nothing checked that these are "
             "like them, or of other people. `abide run` restores it."
         )
-    if not adapted:
+    if not adapted and not model.target:
         notes += _one_class(scores, people)
     if gaps := np.count_nonzero(scores["missing"]):
         notes.append(
@@ -50,10 +50,12 @@ def measure_notes(
     seen: int,
     twice: Sequence[tuple[int, int]],
     galleries: Mapping[str, Gallery],
+    model: FinalModel,
 ) -> list[str]:
     """`tested` has the subjects who are measured, and `seen` counts those who are left out."""
     if tested.empty:
-        return ["There are no measures: everyone with a diagnosis is in the training cohort."]
+        known = "target" if model.target else "diagnosis"
+        return [f"There are no measures: everyone with a {known} is in the training cohort."]
     notes = []
     if seen:
         notes.append(f"The measures leave out the {seen} who are in the training cohort.")

@@ -40,9 +40,13 @@ def read_outside_table(
     for role in outside.columns.keys() - Columns.model_fields.keys():
         raise StudyError(f"--column {role}: {suggestion(role, list(Columns.model_fields))}")
     form, path = cohort.form(), Path(outside.path)
+    predicted = "target" if form.target else "diagnosis"
+    if "target" in outside.columns and not form.target:
+        raise StudyError("--column target: this model tells two groups apart. Name the diagnosis.")
     required = {"subject", *model.covariates, *outside.columns}
     usual = form.columns.model_dump(
-        include={"diagnosis", "site", "group", "age", "sex", "motion", *required}, exclude_none=True
+        include={predicted, "diagnosis", "site", "group", "age", "sex", "motion", *required},
+        exclude_none=True,
     )
     names = {**usual, **outside.columns}
     form = form.model_copy(
@@ -64,11 +68,12 @@ def read_outside_table(
         raise InputError(f"{path}: {problem} The model was trained with that covariate.")
 
     absent = {role: None for role, name in names.items() if not table.positions(name)}
-    if "diagnosis" in absent:
-        del absent["diagnosis"]
+    if predicted in absent:
+        del absent[predicted]
         rows = [(line, [*cells, ""]) for line, cells in table.rows]
-        table = replace(table, columns=[*table.columns, names["diagnosis"]], rows=rows)
-    form = form.model_copy(update={"columns": form.columns.model_copy(update=absent)})
+        table = replace(table, columns=[*table.columns, names[predicted]], rows=rows)
+    columns = form.columns.model_copy(update=absent)
+    form = form.model_copy(update={"columns": columns, "only": columns.diagnosis and form.only})
     people = read_roster(table, form, both_groups=False)
     return [replace(person, site=_site(person, form, cohort)) for person in people], form
 

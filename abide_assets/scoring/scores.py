@@ -53,7 +53,7 @@ def score_subjects(
     progress: Progress = no_progress,
     measures: Mapping[str, pd.DataFrame] | None = None,
 ) -> pd.DataFrame:
-    """Indexed by subject: score, probability, predicted, parcellations, missing and marks.
+    """Indexed by subject: the model's `outputs`, parcellations, missing and marks.
 
     `missing` counts regions, and `marks` has a `Mark` for each of the subject's parcellations.
     `people` has each file's owner; with `adapt`, all are of one new site. `measures` has
@@ -80,6 +80,8 @@ def score_subjects(
     if not np.isfinite(scores).all():
         subject = table.index[~np.isfinite(scores)][0]
         raise TrainingError(f"The model gave {subject} no finite score. Check its scan.")
+    if model.target:
+        return table.assign(predicted=scores)
     scores = recentre(scores) if adapt and not together else scores
     return table.assign(
         score=scores,
@@ -96,7 +98,7 @@ def file_scores(
     adapted: bool = False,
 ) -> pd.DataFrame:
     """A row per file, in their order, each with its subject's score and how to take it."""
-    rows = scores.loc[[person.subject for person in people], ["score", "probability", "predicted"]]
+    rows = scores.loc[[person.subject for person in people], list(model.outputs)]
     rows = rows.reset_index(drop=True)
     rows.insert(0, "file", [str(file) for file in files])
     return rows.assign(note=caveat(model, adapted))

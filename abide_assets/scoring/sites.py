@@ -14,6 +14,8 @@ def place(
     model: FinalModel, people: Sequence[Participant], site: str | None, adapt: bool
 ) -> tuple[list[Participant], bool, list[str]]:
     """The people under the model's spelling of their sites, whether to adapt, and what to note."""
+    if adapt and model.target:
+        raise InputError(f"--adapt is for two groups, and this model predicts {model.target!r}.")
     trained = _training_sites(model)
     spelling = {loose(name): name for name in trained or ()}
     named = [site or person.site or "" for person in people]
@@ -37,9 +39,10 @@ def place(
         notes.append("Adapted to these scans, which assumes that about half are of cases.")
     elif trained and (unseen := sorted(set(sites) - set(trained))):
         names = listing(name or "(not given)" for name in unseen)
+        other = "" if model.target else ", or use --adapt for a new one"
         notes.append(
             f"No site effect is applied for {names}. The model knows {listing(trained, 20)}; "
-            "give one with --site, or use --adapt for a new one."
+            f"give one with --site{other}."
         )
     if site and trained is None:
         notes.append("--site changes nothing, as this model makes no use of sites.")

@@ -90,6 +90,10 @@ def recipe_changes(
         if len(before) != len(now):
             yield f"`covariates` was {before} and is now {now}"
     settings, form = about.get("settings", {}), study.cohort.form()
+    if form.target:
+        if settings.get("cohort.target") not in (None, form.target):
+            yield f"its target was {settings['cohort.target']!r}"
+        return
     for group, other in (("case", form.control), ("control", form.case)):
         swapped = [
             code

@@ -92,13 +92,7 @@ def _signature(final: FinalModel) -> "ModelSignature":
             for name in final.recipe.measures
         ),
     ]
-    outputs = {
-        "file": "string",
-        "score": "double",
-        "probability": "double",
-        "predicted": "long",
-        "note": "string",
-    }
+    outputs = {"file": "string", **final.outputs, "note": "string"}
     return ModelSignature(
         Schema([*inputs]), Schema([ColSpec(kind, name) for name, kind in outputs.items()])
     )

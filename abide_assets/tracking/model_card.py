@@ -1,9 +1,11 @@
 """What an exported model says of itself: what it is, how it did, and what it is not for."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
+from abide_assets.catalog.learner import NUMBER, TWO_GROUPS
 from abide_assets.errors import AbideError, StudyError
 from abide_assets.evaluation.confounds import confound_notes
 from abide_assets.fitting.plan import Plan
@@ -12,7 +14,6 @@ from abide_assets.preparation.partitions import FINAL
 from abide_assets.reporting.report.blocks import estimate
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.leaderboard import Leaderboard, best_of
-from abide_assets.results.ranking import MEASURE
 from abide_assets.results.schemes import SCHEME_TITLES
 from abide_assets.scoring.final_model import FinalModel
 from abide_assets.scoring.scores import caveat
@@ -51,8 +52,7 @@ model runs, and rows with one `subject` are scored together. {needs}
 
 ## Output
 
-`score` is above zero, and `predicted` is 1, for a predicted case. `probability` is not a risk:
-it takes no account of how rare cases are in a population.{probability}
+{output}
 
 ## Settings
 
@@ -62,15 +62,41 @@ it takes no account of how rare cases are in a population.{probability}
 
 - The scans must be preprocessed as the training scans were. One that is plainly unlike them is
   refused.
-- At another scanner or in another population the threshold can be far off, and accuracy lower.
-- Age, sex, motion and site can differ between the groups, and a model can learn them.
+{limits}
 - It names no training subject. A diagram kernel or a user's own estimator may hold their features.
 """
-_MEASURES = {
-    MEASURE: "Adjusted AUC",
-    "accuracy": "Accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
+
+
+class _Words(NamedTuple):
+    output: str
+    limits: str
+    # Each column of the table of performance, and its heading.
+    measures: dict[str, str]
+
+
+_WORDS = {
+    TWO_GROUPS: _Words(
+        """\
+`score` is above zero, and `predicted` is 1, for a predicted case. `probability` is not a risk:
+it takes no account of how rare cases are in a population.{probability}""",
+        """\
+- At another scanner or in another population the threshold can be far off, and accuracy lower.
+- Age, sex, motion and site can differ between the groups, and a model can learn them.""",
+        {
+            "auc_adjusted": "Adjusted AUC",
+            "accuracy": "Accuracy",
+            "sensitivity": "Sensitivity",
+            "specificity": "Specificity",
+        },
+    ),
+    NUMBER: _Words(
+        "`predicted` and `score` are both the predicted value, in the target's own units.",
+        """\
+- Predictions lean towards the training mean: low values come out too high, and high ones too low.
+- At another scanner or in another population they can all be far off.
+- Site, motion and other confounds can go with the target, and a model can learn them.""",
+        {"r_adjusted": "Adjusted r", "r": "r", "r2": "R²", "mae": "Mean absolute error"},
+    ),
 }
 NO_FIGURES = "No cross-validated figures for this very fit were at hand when it was exported."
 
@@ -82,7 +108,8 @@ class Evidence:
     analysis: Analysis
     # The model's rows of the study's ranking.
     rows: pd.DataFrame
-    cases: int
+    # Whom it was trained on, in a few words.
+    trained_on: str
 
 
 def find_evidence(study: Study, home: Home, model: StudyModel, final: FinalModel) -> Evidence:
@@ -96,7 +123,7 @@ def find_evidence(study: Study, home: Home, model: StudyModel, final: FinalModel
             metrics = Leaderboard(analysis).metrics
             own = (metrics[["parcellation", "model"]] == list(model.key)).all(axis=1)
             if len(rows := metrics[own & metrics["complete"]]):
-                return Evidence(analysis, rows, int(plan.labels[fit.split.train].sum()))
+                return Evidence(analysis, rows, study.target.describe(plan.labels[fit.split.train]))
     raise StudyError("The model's validation is not finished.")
 
 
@@ -132,7 +159,10 @@ def model_card(model: StudyModel, final: FinalModel, evidence: Evidence | None) 
     if evidence:
         best = best_of(evidence.rows)
         verdict = verdict_line(best["verdict"], best["reason"])
-        groups = f": {evidence.cases:,} cases and {subjects - evidence.cases:,} controls"
+        groups = f": {plain(evidence.trained_on)}"
+    words = _WORDS[final.recipe.predicts]
+    # A fit that today's study does not match may be from a release that did otherwise.
+    probability = " It holds for equally many cases and controls." if evidence else ""
     return _CARD.format(
         title=f"{model.name} on {model.parcellation}",
         verdict=verdict,
@@ -141,31 +171,33 @@ def model_card(model: StudyModel, final: FinalModel, evidence: Evidence | None) 
         subjects=subjects,
         study=about["study"],
         groups=groups,
-        # A fit that today's study does not match may be from a release that did otherwise.
-        probability=" It holds for equally many cases and controls." if evidence else "",
-        case=_what_a_case_is(final),
+        output=words.output.format(probability=probability),
+        limits=words.limits,
+        case=_what_it_predicts(final),
         options=options,
         needs=" ".join(needs),
         parcellations="\n".join(regions) or "No scan is read.",
-        performance=_performance(evidence) if evidence else "Not known.",
+        performance=_performance(evidence, words.measures) if evidence else "Not known.",
         settings=_settings(final),
     )
 
 
-def _what_a_case_is(final: FinalModel) -> str:
+def _what_it_predicts(final: FinalModel) -> str:
+    if final.target:
+        return plain(f'It predicts the column "{final.target}".')
     settings = final.about.get("settings", {})
     source = source_of(settings)
     return plain(source.what_a_case_is(settings)) if source else ""
 
 
-def _performance(evidence: Evidence) -> str:
+def _performance(evidence: Evidence, headings: dict[str, str]) -> str:
     lines = [
         "Of the same recipe on held-out subjects, with 95% intervals.\n",
-        f"| Validation | Verdict | Subjects | {' | '.join(_MEASURES.values())} |",
-        "|---" * (3 + len(_MEASURES)) + "|",
+        f"| Validation | Verdict | Subjects | {' | '.join(headings.values())} |",
+        "|---" * (3 + len(headings)) + "|",
     ]
     for row in evidence.rows.to_dict("records"):
-        measures = " | ".join(estimate(name, ".3f", 1)(row) for name in _MEASURES)
+        measures = " | ".join(estimate(name, ".3f", 1)(row) for name in headings)
         lines.append(
             f"| {SCHEME_TITLES[row['scheme']]} | {row['verdict']} | {row['n']} | {measures} |"
         )

@@ -100,7 +100,7 @@ def test_the_export_has_a_card_and_a_signature_and_no_pickle(exported):
     for name in ("auc_adjusted", "accuracy", "sensitivity", "specificity"):
         assert f"{row[name]:.3f} ({row[f'{name}_low']:.3f}" in card
     assert "filt_global" not in card and "pretraining" not in card
-    said = ["not a diagnosis", "simulated", "24 cases and 24 controls", "harmonize = True"]
+    said = ["not a diagnosis", "simulated", "24 cases, 24 controls", "harmonize = True"]
     assert all(words in card for words in [*said, 'A case has "ASD" in the column "group"'])
     (folder,) = (code.parents[3] for code in exported.home.rglob("exported_code.py"))
     inputs = Model.load(folder).signature.inputs

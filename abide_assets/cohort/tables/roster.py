@@ -204,7 +204,7 @@ def _participant(cohort: TableForm, visits: list[dict[str, Any]]) -> Participant
     if cohort.target:
         person = replace(person, diagnosis=None if cells.is_missing(diagnosis) else diagnosis)
         if cohort.only and group != int(cohort.only == "cases"):
-            return person.without(f"not among the {cohort.only}")
+            return replace(person, label=None).without(f"not among the {cohort.only}")
         if label is None:
             return person.without(f"no {cohort.columns.target or cohort.target}")
     elif label is None:
