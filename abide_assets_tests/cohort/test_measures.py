@@ -66,6 +66,7 @@ FORMS = {
     "strangers": lambda t: {
         "a.tsv": pd.concat([t, t.iloc[:1].set_axis(["fsaverage"]) * 2]).rename_axis(THICKNESS)
     },
+    "subjects last": lambda t: {"a.tsv": t.reset_index().iloc[:, ::-1].to_csv(index=False)},
     "holes": lambda t: {"a.tsv": t.assign(lhSurfaceHoles=7, empty=np.nan)},
 }
 
@@ -90,7 +91,8 @@ def test_one_name_is_one_measure_only_where_it_means_one_thing(read):
         "fa.csv": table("id", 4, ["fornix"]),
         "md.csv": table("id", 5, ["fornix"]),
     }
-    values = read(files).values
+    values, _, (note,) = read(files)
+    assert "'fa/fornix', 'md/fornix'" in note
     assert values.shape == (40, 6 + 6 + 2 + 2 + 2 + 2) and values.notna().all(axis=None)
     np.testing.assert_allclose(values["volume/Left-Thalamus"], volumes[structures[0]], 1e-6)
     np.testing.assert_allclose(values["md/fornix"], files["md.csv"]["fornix"], 1e-6)
@@ -124,6 +126,7 @@ REFUSED = {
     },
     "'sub-01' has different values": lambda t: {"a.tsv": t, "rerun.tsv": t.iloc[:1] * 2},
     "'scanner' holds 'GE', which is no number": lambda t: {"a.tsv": t.assign(scanner="GE")},
+    "lists other subjects": lambda t: {"a.tsv": t.assign(**{"rh.aparc.area": SUBJECTS[::-1]})},
     "holds 'inf'": lambda t: {"a.tsv": t.assign(a=np.inf)},
     "thousands or decimals": lambda t: {"a.tsv": t.assign(volume="17,950")},
     "only numbers the rows": lambda t: {"a.csv": t.reset_index().to_csv()},

@@ -26,8 +26,8 @@ def read_one_table(
     named = [section.subject] if section.subject else [*filter(None, [subject]), *_SUBJECT_NAMES]
     table = read_table(path, named, section.encoding, section.sheet)
     columns = list(zip(*(cells for _, cells in table.rows), strict=True))
-    corner, header = table.columns[0], table.columns
-    if freesurfer.is_corner(corner) and freesurfer.is_transposed(list(columns[0])):
+    corner, header = next(filter(freesurfer.is_corner, table.columns), ""), table.columns
+    if freesurfer.is_corner(header[0]) and freesurfer.is_transposed(list(columns[0])):
         header = [corner, *columns[0]]
         columns = [tuple(table.columns[1:]), *(tuple(cells[1:]) for _, cells in table.rows)]
         of_subjects = [0]
@@ -40,6 +40,11 @@ def read_one_table(
     for at, (column, cells) in enumerate(zip(header, columns, strict=True)):
         # Tables that were pasted side by side each begin with their corner.
         if freesurfer.is_corner(column):
+            if at not in (of_subjects[0], 0) and cells != subjects and not section.subject:
+                raise InputError(
+                    f"{path}: {column!r} lists other subjects than {corner!r}, or in another "
+                    "order. Give the tables as FreeSurfer wrote them."
+                )
             corner = column
         if at in of_subjects or cells == subjects or _is_left_out(column, section):
             continue
@@ -74,10 +79,9 @@ def _subject_columns(table: Table, named: list[str], required: bool) -> list[int
     if required and (problem := table.problem_with(named[0])):
         raise InputError(f"{table.path}: {problem}")
     found = [at for name in (*named, *_SUBJECT_NAMES) for at in table.positions(name)]
-    if freesurfer.is_corner(table.columns[0]) and not required:
-        return [0, *found]
-    if found:
-        return found
+    corners = [at for at, column in enumerate(table.columns) if freesurfer.is_corner(column)]
+    if found or corners:
+        return [*found, *corners] if required else [*corners, *found]
     # pandas and R number the rows in a first column with no name.
     first = [cells[0] for _, cells in table.rows]
     counts = any(first == [str(n + start) for n in range(len(first))] for start in (0, 1))

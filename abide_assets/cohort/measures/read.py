@@ -11,7 +11,7 @@ from abide_assets.cohort.measures.giveaways import require_no_giveaway
 from abide_assets.cohort.measures.join import join_tables
 from abide_assets.cohort.measures.one_table import read_one_table
 from abide_assets.cohort.measures.owners import Owners
-from abide_assets.cohort.names import listing
+from abide_assets.cohort.names import listing, loose
 from abide_assets.cohort.scans.file_patterns import anyones_files
 from abide_assets.cohort.tables.read import WORKBOOKS
 from abide_assets.errors import InputError
@@ -88,6 +88,12 @@ def read_measures(
     notes = []
     if unused := [file.name for file, one in owned.items() if not one.size]:
         notes.append(f"Tables of {name} with no measures of anyone listed: {listing(unused, 6)}.")
+    written = {loose(column) for table in used.values() for column in table}
+    if twofold := [column for column in values if loose(column) not in written]:
+        notes.append(
+            f"Tables of {name} share columns but not their values, so each counts as a measure "
+            f"of its own: {listing(twofold, 4)}."
+        )
     if absent := list(label.index.difference(values.index, sort=False)):
         notes.append(f"No {name}, as a table has no row or only zeros: {listing(absent, 6)}.")
     return MeasureTable(values, files, notes)
