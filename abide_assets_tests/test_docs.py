@@ -88,7 +88,7 @@ def desk(demo_home, tmp_path_factory):
     schaefer = PARCELLATION.replace("parcellations.coarse", "parcellations.schaefer")
     study = write_study(folder, ["ridge_tangent"], name="my_study", parcellations=schaefer)
     abide("run", study, home=folder / "data")
-    abide("export", study, "--model", "ridge_tangent", home=folder / "data")
+    abide("export", study, "--model", "ridge_tangent", "--out", "sent", cwd=folder, home="data")
 
     small_cohort(folder / "other", seed=1)
     scans = sorted(shutil.copytree(folder / "other" / "coarse", folder / "outside").iterdir())

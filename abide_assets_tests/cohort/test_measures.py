@@ -129,7 +129,7 @@ REFUSED = {
     "lists other subjects": lambda t: {"a.tsv": t.assign(**{"rh.aparc.area": SUBJECTS[::-1]})},
     "holds 'inf'": lambda t: {"a.tsv": t.assign(a=np.inf)},
     "thousands or decimals": lambda t: {"a.tsv": t.assign(volume="17,950")},
-    "only numbers the rows": lambda t: {"a.csv": t.reset_index().to_csv()},
+    "only numbers the rows": lambda t: {"a.csv": t.rename_axis("who").reset_index().to_csv()},
     "matches the participant table": lambda t: {"a.tsv": t, "people.tsv": t},
     "'Has it' gives the diagnosis away": lambda t: {"a.tsv": t.assign(**{"Has it": 1})},
     "'ADOS_total' gives the diagnosis away": lambda t: {"a.tsv": t.assign(ADOS_total=3)},

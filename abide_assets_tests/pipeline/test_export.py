@@ -108,7 +108,7 @@ def test_the_export_has_a_card_and_a_signature_and_no_pickle(exported):
     content = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
     assert b"training_scans" not in content and b"sub-0" not in content
     kinds = {file.suffix for file in folder.rglob("*") if file.is_file()}
-    assert kinds <= {"", ".md", ".yaml", ".txt", ".json", ".safetensors", ".tsv", ".py"}
+    assert kinds <= {"", ".md", ".yaml", ".txt", ".json", ".safetensors", ".tsv", ".py", ".whl"}
     assert {found.name for found in exported.client.search_experiments()} == {"Default", EXPERIMENT}
 
 
