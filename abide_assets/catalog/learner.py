@@ -32,6 +32,8 @@ class Learner:
     # The packages, beyond those that every fit uses, whose release can change its scores.
     libraries: tuple[str, ...] = ()
     reference: Reference | None = None
+    # Further sentences for the methods.
+    detail: str = ""
     # What its search inside a training split settles on: fitted attributes, less their "_".
     chooses: tuple[str, ...] = ()
     # Its models' group in Dagster, in a study of many.

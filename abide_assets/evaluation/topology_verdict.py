@@ -37,10 +37,10 @@ def topology_answer(verdicts: pd.DataFrame) -> str:
         return "This study compares no hybrid model with its learner on correlation alone."
     better, worse = ((verdicts["verdict"] == verdict).sum() for verdict in ("better", "worse"))
     gains = verdicts["auc_adjusted_difference"]
-    change = " to ".join(dict.fromkeys(f"{end:+.3f}" for end in (gains.min(), gains.max())))
+    change = " to ".join(dict.fromkeys(f"{end:+z.3f}" for end in (gains.min(), gains.max())))
     change = f"It changed the adjusted AUC by {change}"
     if (highest := verdicts["auc_adjusted_difference_high"].max()) > 0 and not better:
-        change += f", and no 95% interval reaches beyond a gain of {highest:.3f}"
+        change += f", and no 95% interval reaches beyond a gain of {highest:z.3f}"
     return (
         f"{'Topology helped some models' if better else 'There is no evidence that topology helps'}"
         f": added to correlation, it was significantly better in {better} of {len(verdicts)} "

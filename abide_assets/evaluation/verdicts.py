@@ -78,8 +78,8 @@ def _of_suspects(row: Row, suspects: pd.DataFrame, by: Yardstick) -> tuple[str, 
     worst = fatal.loc[fatal[by.measure].idxmin()]
     return CONFOUNDED, (
         f"Its score follows the table's unused column {worst['column']!r} rather than the "
-        f"{by.noun}. Adjusting for that too takes its {by.word} from {row[by.measure]:.3f} to "
-        f"{worst[by.measure]:.3f}, which is not clearly above chance. List the column under "
+        f"{by.noun}. Adjusting for that too takes its {by.word} from {row[by.measure]:z.3f} to "
+        f"{worst[by.measure]:z.3f}, which is not clearly above chance. List the column under "
         "covariates in the study file, or as the severity if it measures the condition itself."
     )
 
@@ -96,7 +96,7 @@ def _why_no_test(row: Row, by: Yardstick) -> str:
     ):
         return (
             f"{row['n']} subjects are too few to allow for the confounds. Its plain {by.word} is "
-            f"{row[by.plain]:.3f}, which is not clearly above chance."
+            f"{row[by.plain]:z.3f}, which is not clearly above chance."
         )
     return ""
 
@@ -104,7 +104,7 @@ def _why_no_test(row: Row, by: Yardstick) -> str:
 def _of_baseline(row: Row, by: Yardstick) -> tuple[str, str]:
     if row["p_plain"] < ALPHA:
         return CONFOUNDED, (
-            f"It reads no scan, so its plain {by.word} of {row[by.plain]:.3f} is all confounds."
+            f"It reads no scan, so its plain {by.word} of {row[by.plain]:z.3f} is all confounds."
         )
     return NO_EVIDENCE, "It reads no scan, and does no better than chance."
 
@@ -122,7 +122,7 @@ def _of_model(
     if models > 1:
         p_value += f", allowing for {models} models"
     value, low, high = (row[by.measure + end] for end in ("", "_low", "_high"))
-    figure = f"{value:.3f} ({low:.3f} to {high:.3f}; {p_value})"
+    figure = f"{value:z.3f} ({low:z.3f} to {high:z.3f}; {p_value})"
     subject = f"Adjusted for {adjusted}, its {by.word}" if adjusted else f"Its {by.word}"
     if row["p_adjusted"] < ALPHA:
         caveat = f" Not recorded, and so not ruled out: {unknown}." if unknown else ""
@@ -132,7 +132,7 @@ def _of_model(
     explained = lost >= _LEAD_LOST * lead or row["comparable_share"] < _LITTLE_OVERLAP
     if adjusted and row["p_plain"] < ALPHA and explained:
         return CONFOUNDED, (
-            f"Its plain {by.word} is {row[by.plain]:.3f}, but adjusted for {adjusted} it is "
+            f"Its plain {by.word} is {row[by.plain]:z.3f}, but adjusted for {adjusted} it is "
             f"{figure}, which is not clearly above chance. {largest_effect(effects)}"
         ).strip()
     return NO_EVIDENCE, f"{subject} is {figure}, which is not clearly above chance."

@@ -18,6 +18,7 @@ from abide_assets.store.keys import feature_key, pairwise_key
 from abide_assets.study import recipe
 from abide_assets.study.models import StudyModel
 from abide_assets.study.study import Study
+from abide_assets.wording import counted
 
 # The asset of each thing that is stored for a parcellation.
 ASSETS = {SERIES: "time_series"} | {
@@ -92,7 +93,7 @@ def _feature(study: Study, parcellation: str, kind: str) -> AssetsDefinition:
                 "regions_of_each_feature": MetadataValue.path(connections),
             }
         if view is None and (absent := len(analysis.inputs.located[parcellation].exclusions)):
-            metadata["warning"] = f"{absent} subjects have no {parcellation} scan; see exclusions."
+            metadata["warning"] = f"{parcellation} lacks {counted(absent, 'scan')}; see exclusions."
             context.log.warning(metadata["warning"])
         yield MaterializeResult(metadata=metadata)
 

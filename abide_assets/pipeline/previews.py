@@ -34,7 +34,9 @@ def with_intervals(table: "pd.DataFrame") -> "pd.DataFrame":
     for name in [name for name in table if {f"{name}_low", f"{name}_high"} <= set(table)]:
         columns = [name, f"{name}_low", f"{name}_high"]
         cells = [
-            f"{value:.3f} ({low:.3f} to {high:.3f})".replace(" (nan to nan)", "").replace("nan", "")
+            f"{value:z.3f} ({low:z.3f} to {high:z.3f})".replace(" (nan to nan)", "").replace(
+                "nan", ""
+            )
             for value, low, high in table[columns].astype(float).to_numpy()
         ]
         table = table.assign(**{name: cells}).drop(columns=columns[1:])

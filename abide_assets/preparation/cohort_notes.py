@@ -83,7 +83,7 @@ def _models(cohort: FurtherInputs) -> Iterator[str]:
     verb = "train on" if cohort.trains else "score"
     if lacking:
         effect = f", so {joined(unable)} cannot {verb} it" if unable else ""
-        yield f"{cohort.name} has no {joined(lacking)} scans{effect}."
+        yield f"{cohort.name} has no scans in {joined(lacking)}{effect}."
     for name in sorted(study.measures.keys() - own.measures.keys()):
         needing = [
             m.title for m in study.classifiers if name in m.measures and not m.learner.adds_measures
@@ -117,5 +117,5 @@ def _scans(cohort: FurtherInputs) -> Iterator[str]:
     for name, scans in cohort.quality.dropna(subset="reason").groupby("parcellation"):
         yield (
             f"Left out of {cohort.name}, with the reasons in exclusions: "
-            f"{counted(len(scans), f'{name} scan')}."
+            f"{counted(len(scans), 'scan')} in {name}."
         )

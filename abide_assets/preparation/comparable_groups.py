@@ -82,7 +82,7 @@ def _ignoring_gaps(inputs: "StudyInputs", parcellation: str) -> str:
     store, rows = inputs.features[parcellation], inputs.rows[parcellation]
     missing = store.missing[rows[rows != ABSENT]]
     if (missing == missing[0]).all():
-        return f"Add the {parcellation} scans that are absent." if ABSENT in rows else ""
+        return f"Add the scans that {parcellation} lacks." if ABSENT in rows else ""
     case = inputs.subjects["label"].to_numpy(bool)[rows != ABSENT]
     telling = np.abs(missing[case].mean(axis=0) - missing[~case].mean(axis=0)) > 0.5
     chosen = telling if telling.any() else missing.any(axis=0)

@@ -116,7 +116,7 @@ def _table(metrics: pd.DataFrame, target: Target) -> Table:
             f"{row.parcellation}/{row.model}",
             row.verdict,
             str(row.n),
-            _shown(value, ".3f") + (f" ({low:.2f}{to}{high:.2f})" if pd.notna(low) else ""),
+            _shown(value, "z.3f") + (f" ({low:z.2f}{to}{high:z.2f})" if pd.notna(low) else ""),
             *(_shown(getattr(row, name), form) for name, _, form in target.printed),
         )
     return table

@@ -39,6 +39,14 @@ class Shown(Leaderboard):
         return self._tables[name].copy()
 
     @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A number in a reason gets the minus sign that the tables beside it have."""
+        table = super().metrics
+        return table.assign(
+            reason=table["reason"].str.replace(r"([ (])-(\d)", r"\1−\2", regex=True)
+        )
+
+    @cached_property
     def facts(self) -> Facts:
         """There are only so many colours, so the models that figures single out get them first."""
         cohorts = (self.main, *self.main.tested.values())

@@ -121,6 +121,7 @@ _TABLES = (
         RESULTS,
         (MODELS,),
         "Every held-out subject's score, by model and split.",
+        figure="predicted",
     ),
     _result(fit_tables.split_metrics, RESULTS, "Each model's measures on each split."),
     _result(

@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from abide_assets.catalog.model import MODEL_KEYS
+from abide_assets.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +33,8 @@ def schema_holds(table: pd.DataFrame, analysis: Analysis) -> list[str]:
 def no_duplicate_scans(quality: pd.DataFrame, analysis: Analysis) -> list[str]:
     twins = quality[quality["duplicate"]].groupby(["parcellation", "digest"])["subject"]
     return [
-        f"{' and '.join(subjects)} have the same {parcellation} scan, so stay on one side of splits"
+        f"{' and '.join(subjects)} have the same scan in {parcellation}, so stay on one side of "
+        "splits"
         for (parcellation, _), subjects in twins
     ]
 
@@ -42,8 +44,8 @@ def no_constant_regions(quality: pd.DataFrame, analysis: Analysis) -> list[str]:
     unasked = quality["missing_regions"] > quality["parcellation"].map(ignored)
     affected = quality[unasked].groupby("parcellation")["missing_regions"]
     return [
-        f"{len(counts)} {parcellation} scans have constant or missing regions (at most "
-        f"{counts.max()}), whose correlations are set to 0"
+        f"{parcellation} has {counted(len(counts), 'scan')} with constant or missing regions (at "
+        f"most {counts.max()}), whose correlations are set to 0"
         for parcellation, counts in affected
     ]
 

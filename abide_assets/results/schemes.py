@@ -3,7 +3,7 @@
 from abide_assets.evaluation.held_out import ADAPTED, OUTSIDE
 
 SCHEME_TITLES = {
-    OUTSIDE: "Outside cohort",
+    OUTSIDE: "Test cohort",
     "kfold": "Cross-validation",
     "site": "Leave-site-out",
     ADAPTED: "Leave-site-out, adapted to the site's unlabelled scans",

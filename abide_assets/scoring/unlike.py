@@ -14,7 +14,7 @@ from abide_assets.scoring.final_model import FinalModel
 def require_like_training(model: FinalModel, name: str, scan: Scan, files: Sequence[Path]) -> None:
     reason = _no_window(model, scan)
     if reason or (name in model.typical and (reason := how_unlike(scan, model.typical[name]))):
-        which = str(files[0]) if len(files) == 1 else f"The {name} scan of {files[0]} and others"
+        which = str(files[0]) if len(files) == 1 else f"The scan of {files[0]} and others in {name}"
         raise InputError(f"{which} is unlike the training scans: {reason}")
 
 

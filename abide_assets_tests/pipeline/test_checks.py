@@ -53,7 +53,7 @@ def test_a_copied_scan_is_named(study, analysis):
     shutil.copy(scan(study, 1), scan(study, 7))
     found = faults("quality", analysis.table("quality"), analysis)
     assert list(found) == ["no_duplicate_scans"]
-    assert "sub-001 and sub-007 have the same coarse scan" in found["no_duplicate_scans"]
+    assert "sub-001 and sub-007 have the same scan in coarse" in found["no_duplicate_scans"]
     assert not faults("splits", analysis.table("splits"), analysis)
 
 
@@ -62,7 +62,7 @@ def test_a_constant_region_is_counted(study, analysis):
     series.assign(**{series.columns[2]: 5.0}).to_csv(scan(study, 3), sep="\t", index=False)
     found = faults("quality", analysis.table("quality"), analysis)
     assert list(found) == ["no_constant_regions"]
-    assert "1 coarse scan" in found["no_constant_regions"]
+    assert "coarse has 1 scan with" in found["no_constant_regions"]
 
 
 def test_identical_scans_on_both_sides_are_an_overlap(study, analysis):

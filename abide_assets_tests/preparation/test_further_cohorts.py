@@ -264,7 +264,7 @@ def test_a_cohort_may_lack_a_parcellation(folder):
     scored = outside_scores(analysis).groupby(["parcellation", "model"]).size()
     assert scored.to_dict() == {("coarse", "ridge_corr"): 20, ("all", "ensemble"): 20}
     assert (
-        "clinic has no fine scans, so fine/ridge_corr cannot score it."
+        "clinic has no scans in fine, so fine/ridge_corr cannot score it."
         in analysis.inputs.cohort_notes
     )
 

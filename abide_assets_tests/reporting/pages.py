@@ -10,6 +10,7 @@ import pytest
 from abide_assets.reporting.figures import files
 from abide_assets.reporting.report.methods import paragraphs
 from abide_assets.reporting.report.page import write_report
+from abide_assets.reporting.shown import Shown
 
 
 class Page(HTMLParser):
@@ -57,7 +58,7 @@ def report_of(analysis):
 
 
 def methods_text(analysis):
-    return " ".join(paragraphs(analysis).values())
+    return " ".join(paragraphs(Shown(analysis)).values())
 
 
 def texts_in(svg):

@@ -50,7 +50,8 @@ def test_it_opens_offline_and_alone_with_no_error_or_broken_figure(results, brow
 
 
 def test_dagster_links_the_report_and_shows_small_figures_on_tables(demo_home, results):
-    tables = {name for name, table in TABLES.items() if table.figure} - {"replication"}
+    tables = {name for name, table in TABLES.items() if table.figure}
+    tables -= {"replication", "predictions"}
     with open_instance(Home(demo_home)) as instance:
         metadata = {
             name: instance.get_latest_materialization_event(

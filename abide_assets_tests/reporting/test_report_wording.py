@@ -54,7 +54,8 @@ def test_a_bare_study_is_told_as_bare(tmp_path):
     assert {"roc", "learning_curve", "label_permutation", "quality"} <= set(page.figures)
     lacking = (
         r"sites?|motion|moved|ages?|sex|repeats?|time series|volumes|missing|duplicated|matched|"
-        r"adjusted (AUC|for)|baseline|comparisons?|best|autoencoders?|torch|topology|test cohort"
+        r"adjusted (AUC|for)|the confounds|baseline|comparisons?|best|autoencoders?|torch|topology|"
+        r"test cohort"
     )
     assert mentions(f"{lacking}|{PRIVATE}|{SLIPS}", page) == ""
     assert (

@@ -220,7 +220,7 @@ def test_lacking_a_parcellation_counts_as_missing_regions_alone(study, people, t
     assert list(confounds["status"][["volumes", "runs"]]) == ["constant", "constant"]
     assert confounds["p_value"]["missing regions"] < 0.001
     if lacking is COIN:
-        with pytest.raises(StudyError, match="Add the b scans that are absent"):
+        with pytest.raises(StudyError, match="Add the scans that b lacks"):
             _ = inputs.splits
 
 

@@ -16,6 +16,9 @@ CPM = add_learner(
             "Using connectome-based predictive modeling to predict individual behavior from brain "
             "connectivity. Nature Protocols 12, 506–518.",
         ),
+        detail="A connectome-based model selects the connections that correlate with what is "
+        "predicted in the training split, sums the positive and the negative ones, and fits least "
+        "squares on the two sums.",
         chooses=("positive_connections", "negative_connections"),
         probed=True,
         has_pattern=True,

@@ -35,6 +35,8 @@ ENSEMBLE = add_learner(
             "abide_assets.models.tangent:TangentSpace",
         ),
         version=2,
+        detail="The ensemble pools its ridge models’ scores with non-negative weights, which it "
+        "learns from leave-one-out scores in the training split.",
         chooses=("weights",),
         arguments=_parcellations,
         embedding=PRECISION,

@@ -48,6 +48,16 @@ def _precision(correlations: Parts) -> Parts:
     return [precision_connections(correlations[0])]
 
 
+def _precision_detail() -> str:
+    from abide_assets.features.precision import SHRINKAGE, WHOLE_BRAIN_REGIONS
+
+    return (
+        "the inverse of each correlation matrix, once the regions’ mean signal was regressed out "
+        f"(from {WHOLE_BRAIN_REGIONS} regions up) and it was shrunk by {SHRINKAGE} towards the "
+        "identity"
+    )
+
+
 add_view(
     Feature(
         CORRELATIONS,
@@ -75,6 +85,7 @@ add_view(
         "the inverse of the shrunk correlations, once the mean signal is regressed out",
         source="robust",
         compute=_precision,
+        detail=_precision_detail,
         asset="precision",
         # Only the ensemble reads it, as corrections must come before it.
         vectors=False,

@@ -41,7 +41,7 @@ def roc(predictions: pd.DataFrame, metrics: pd.DataFrame, facts: Facts) -> Figur
             line = [0, *FALSE_POSITIVE_RATES], [0, *curve]
             ax.plot(*line, color=colour, linestyle=dashes, clip_on=False)
             shown.append(f"{areas[title, scheme]:.3f}")
-        entries.append(key(f"{title}: {', '.join(shown)}", color=colour, linestyle=dashes))
+        entries.append(key(f"{title}: AUC {', '.join(shown)}", color=colour, linestyle=dashes))
     legend_below(figure, entries, columns=2 if len(parts) > 1 else 1)
     return figure
 

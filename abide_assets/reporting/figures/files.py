@@ -37,6 +37,8 @@ class _Task(NamedTuple):
     kind: str
     arguments: tuple[Any, ...]
     simulated: bool
+    # Empty for the study's own.
+    cohort: str
 
 
 def figure_files(
@@ -122,7 +124,8 @@ def _tasks(analysis: Analysis, names: Sequence[str]) -> list[_Task]:
         else:
             arguments = OF_RESULTS[kind].select(shown) if shown.settled else None
         if arguments is not None:
-            tasks.append(_Task(name, kind, arguments, analysis.study.simulated))
+            further = "" if shown is main else cohort
+            tasks.append(_Task(name, kind, arguments, analysis.study.simulated, further))
     return tasks
 
 
@@ -134,11 +137,10 @@ def _draw(tasks: Sequence[_Task], progress: Progress) -> dict[str, dict[str, byt
 
 def _render(task: _Task) -> dict[str, bytes]:
     from abide_assets.reporting.figures.drawing import DRAW
-    from abide_assets.reporting.figures.style import mark_simulated, render
+    from abide_assets.reporting.figures.style import mark, render
 
     figure = DRAW[task.kind](*task.arguments)
-    if task.simulated:
-        mark_simulated(figure)
+    mark(figure, task.simulated, task.cohort)
     return render(figure, FORMATS)
 
 

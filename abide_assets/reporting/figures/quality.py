@@ -37,7 +37,7 @@ def quality(quality: pd.DataFrame, facts: Facts) -> Figure:
     if not quality["missing_regions"].any():
         del measures["missing_regions"]
     parts = quality.groupby("parcellation", sort=False)
-    width = min(WIDTH, 2.4 + 2 * len(measures))
+    width = min(WIDTH, 4.2 + 1.5 * len(measures))
     figure, axes = panels(parts.ngroups, len(measures), 0.5 + 1.8 * parts.ngroups, width)
     rows = np.array(axes, object).reshape(parts.ngroups, -1)
     for row, (parcellation, scans) in zip(rows, parts, strict=True):

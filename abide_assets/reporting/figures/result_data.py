@@ -5,7 +5,9 @@ from typing import Any
 import pandas as pd
 
 from abide_assets.catalog import CATALOG
+from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS
+from abide_assets.evaluation.number.confounds import adjusted_predictions
 from abide_assets.reporting.shown import CURVES, SERIES_IN_A_ROW, Shown
 
 Arguments = tuple[Any, ...] | None
@@ -56,10 +58,8 @@ def replication(shown: Shown) -> Arguments:
 
 def predicted(shown: Shown) -> Arguments:
     """The first repeat alone: a mean over repeats would look better than any one model is."""
-    if shown.facts.of_groups:
+    if shown.study.predicts == TWO_GROUPS:
         return None
-    from abide_assets.evaluation.number.confounds import adjusted_predictions
-
     plain = shown.leading(shown.table("predictions"), 1)
     plain = plain[plain["repeat"] == plain["repeat"].min()]
     adjusted = adjusted_predictions(plain, shown.analysis.inputs.subjects)

@@ -151,8 +151,12 @@ def by_scheme(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 @styled()
-def mark_simulated(figure: Figure) -> None:
-    figure.suptitle("Simulated data", x=0.99, ha="right", color=VERMILION, weight="bold", size=8)
+def mark(figure: Figure, simulated: bool, cohort: str = "") -> None:
+    """Says whose data a figure shows, since its file may be seen apart from the report."""
+    labels = {f"Cohort {cohort}": cohort, "Simulated data": simulated}
+    if text := " · ".join(label for label, applies in labels.items() if applies):
+        colour = VERMILION if simulated else INK
+        figure.suptitle(text, x=0.99, ha="right", color=colour, weight="bold", size=8)
 
 
 @styled()

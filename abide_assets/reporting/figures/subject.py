@@ -7,7 +7,7 @@ from abide_assets.cohort.subjects import SubjectIndex
 from abide_assets.errors import StudyError
 from abide_assets.features.connectivity import to_matrices
 from abide_assets.preparation.inputs import StudyInputs
-from abide_assets.reporting.figures.style import mark_simulated, short, styled
+from abide_assets.reporting.figures.style import mark, short, styled
 from abide_assets.reporting.figures.topology import subject_topology
 
 
@@ -29,6 +29,5 @@ def subject_figure(inputs: StudyInputs, subject: str, parcellation: str | None =
     connectivity = inputs.features[parcellation].connectivity[scanned.index(found[0])]
     figure = subject_topology(to_matrices(connectivity), study.topology)
     figure.supxlabel(f"Subject {short(found[0])}, {parcellation}")
-    if study.simulated:
-        mark_simulated(figure)
+    mark(figure, study.simulated)
     return figure

@@ -68,16 +68,17 @@ def answer(shown: Shown) -> Blocks:
         yield Text(
             f"It was picked from {len(rivals)} models by its {facts.adjusted()}, so it is likely "
             "to do somewhat worse on new data. Its verdict allows for that, but its interval does "
-            "not." + only_if(uneven, " The models were not all scored on the same subjects."),
+            "not."
+            + only_if(shown.tested, " Its figures on a test cohort are not flattered.")
+            + only_if(uneven, " The models were not all scored on the same subjects."),
             "Picking the top model flatters it.",
         )
-    if study.cohort.shaped_the_ensemble and any(
-        model.learner.designed_on_abide for model in study.classifiers
-    ):
+    shaped = any(one.study.cohort.shaped_the_ensemble for one in (shown, *shown.tested.values()))
+    if shaped and any(model.learner.designed_on_abide for model in study.classifiers):
         yield Text(
-            "Its design was chosen on these subjects, so only another cohort gives an independent "
+            "Its design was chosen on those subjects, so only another cohort gives an independent "
             "figure.",
-            "The ensemble’s figures are development estimates.",
+            "The ensemble’s figures on ABIDE I are development estimates.",
         )
 
 

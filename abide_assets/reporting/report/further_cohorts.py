@@ -49,6 +49,6 @@ def _how_picked(tested: Shown) -> Iterator[str]:
     metrics = tested.metrics
     if (rivals := metrics["imaging"].sum()) > 1:
         if tested.main.settled:
-            yield f"Of {rivals} imaging models, the main cohort picked it, not this one."
+            yield f"It was picked from {rivals} imaging models on the main cohort alone."
         else:
             yield f"Of {rivals} imaging models, it is the first by name."

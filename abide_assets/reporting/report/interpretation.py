@@ -8,6 +8,7 @@ from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.evaluation.brain_tests import SHUFFLES
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.evaluation.verdicts import ABOVE_CHANCE
+from abide_assets.reporting.facts import facts_of
 from abide_assets.reporting.figures.brain_data import in_first_parcellation, traced_rows
 from abide_assets.reporting.report.blocks import (
     Blocks,
@@ -17,6 +18,7 @@ from abide_assets.reporting.report.blocks import (
     estimate,
     listing,
     number,
+    only_if,
     p_value,
     written,
 )
@@ -45,8 +47,8 @@ def connections(leaderboard: Leaderboard) -> Blocks:
     yield Text(
         f"The pattern of {title} says how closely its score follows each connection, by Haufe’s "
         "transform on each training split. It describes the model, and is never zero, even on "
-        f"noise. The p-values test the data: whether a connection goes with {_target(leaderboard)} "
-        "once the confounds are allowed for. They are the same for every model, and are corrected "
+        f"noise. The p-values test the data: whether a connection goes with {_link(leaderboard)}. "
+        "They do not depend on the model, and are corrected "
         f"together, so that the chance of any false one under {ALPHA:g} is {ALPHA:.0%}."
     )
     yield _findings(leaderboard, table)
@@ -67,10 +69,12 @@ def methods(leaderboard: Leaderboard) -> Iterator[str]:
     )
     has_networks = leaderboard.settled and len(leaderboard.table("brain_networks"))
     sums = ", and the sum of those between each two brain networks," if has_networks else ""
+    how = f" by {SHUFFLES} shuffles"
+    if facts_of(leaderboard.analysis).adjusted_for:
+        how = f", with the confounds regressed out of both,{how} among subjects with like confounds"
     yield (
-        f"Each connection{sums} was tested against {_target(leaderboard)}, with the confounds "
-        f"regressed out of both, by {SHUFFLES} shuffles among subjects with like confounds. The "
-        "largest statistic of each shuffle "
+        f"Each connection{sums} was tested against {_target(leaderboard)}{how}. The largest "
+        "statistic of each shuffle "
         f"controlled the family-wise error ({cite('westfall')})."
     )
 
@@ -80,19 +84,25 @@ def _target(leaderboard: Leaderboard) -> str:
     return "the diagnosis" if study.predicts == TWO_GROUPS else study.target.name
 
 
+def _link(leaderboard: Leaderboard) -> str:
+    """What a connection is tested against, as in "goes with age beyond the confounds"."""
+    adjusted = facts_of(leaderboard.analysis).adjusted_for
+    return _target(leaderboard) + only_if(adjusted, " beyond the confounds")
+
+
 def _findings(leaderboard: Leaderboard, listed: pd.DataFrame) -> Text:
     if listed["p_adjusted"].isna().all():
         return Text("Too few subjects are alike in their confounds.", "Nothing could be tested.")
-    found, target = leaderboard.table("significant_connections"), _target(leaderboard)
+    found, target = leaderboard.table("significant_connections"), _link(leaderboard)
     if found.empty:
-        return Text("", f"No single connection goes with {target} beyond the confounds.")
+        return Text("", f"No single connection goes with {target}.")
     counts = found["parcellation"].value_counts(sort=False)
     several = len(leaderboard.study.parcellations) > 1
     where = f": {joined([f'{n:,} in {name}' for name, n in counts.items()])}" if several else ""
     return Text(
         "The table significant_connections lists all that do.",
-        f"{counted(len(found), 'connection')} {'goes' if len(found) == 1 else 'go'} with {target} "
-        f"beyond the confounds{where}.",
+        f"{counted(len(found), 'connection')} {'goes' if len(found) == 1 else 'go'} with {target}"
+        f"{where}.",
     )
 
 
@@ -100,19 +110,19 @@ def _networks(leaderboard: Leaderboard) -> Blocks:
     table = traced_rows(leaderboard, "brain_networks")
     if table.empty:
         return
-    linked, target = table[table["p_adjusted"] < ALPHA], _target(leaderboard)
+    linked, target = table[table["p_adjusted"] < ALPHA], _link(leaderboard)
     yield Picture(
         "brain_networks",
         "The mean pattern of the connections between each two brain networks, and within each. "
         + (
             f"A star marks a pair whose summed connectivity goes with {target}."
             if len(linked)
-            else f"No pair’s summed connectivity goes with {target} beyond the confounds."
+            else f"No pair’s summed connectivity goes with {target}."
         ),
     )
     several = {"Parcellation": "parcellation"} if table["parcellation"].nunique() > 1 else {}
     yield from listing(
-        f"Pairs of networks that go with {target} beyond the confounds. Partial r is that "
+        f"Pairs of networks that go with {target}. Partial r is that "
         "correlation. The pattern is not adjusted, so its sign can differ.",
         linked.sort_values("partial_r", key=abs, ascending=False),
         {

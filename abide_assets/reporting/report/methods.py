@@ -15,7 +15,7 @@ from abide_assets.preparation.inputs import StudyInputs
 from abide_assets.preparation.partitions import plan_partitions
 from abide_assets.reporting.facts import facts_of
 from abide_assets.reporting.figures.cohort_data import topological_parcellation
-from abide_assets.reporting.report import further_cohorts
+from abide_assets.reporting.report import further_cohorts, interpretation
 from abide_assets.reporting.report.answer import covariate_words
 from abide_assets.reporting.report.blocks import Blocks, Text, listing, only_if
 from abide_assets.reporting.report.cohort import people_in
@@ -40,7 +40,7 @@ _QUALITY_LIMITS = {
 
 
 def methods(shown: Shown) -> Blocks:
-    written = paragraphs(shown.analysis)
+    written = paragraphs(shown)
     for title, text in written.items():
         yield Text(text, f"{title}.")
     yield from settings(shown)
@@ -48,8 +48,9 @@ def methods(shown: Shown) -> Blocks:
     yield from listing("References.", references, {"Cited as": "citation", "Work": "work"})
 
 
-def paragraphs(analysis: Analysis) -> dict[str, str]:
-    parts = {
+def paragraphs(shown: Shown) -> dict[str, str]:
+    analysis = shown.analysis
+    parts: dict[str, Iterable[str]] = {
         "Data": _data(analysis.inputs),
         **{
             f"{'Training' if one.trains else 'Test'} cohort {name}": _data(one)
@@ -59,6 +60,10 @@ def paragraphs(analysis: Analysis) -> dict[str, str]:
         "Models": _models(analysis),
         "Validation": _validation(analysis),
         "Statistics": statistics(analysis),
+        "Interpretation": [
+            *interpretation.methods(shown),
+            f"Maps of subjects are by t-SNE ({cite('tsne')}).",
+        ],
         "Software": _software(analysis),
     }
     return {title: " ".join(sentences) for title, sentences in parts.items()}
@@ -120,6 +125,9 @@ def _features(analysis: Analysis) -> Iterator[str]:
         elif timed.any():
             where = "" if timed.all() else ", where scans came as time series"
             yield f"For {readers} we took {_view_words(view, topology)} instead{where}."
+    for name in dict.fromkeys(filter(None, (m.learner.embedding for m in study.classifiers))):
+        readers = _names(model for model in study.classifiers if model.learner.embedding == name)
+        yield f"For {readers} we then took {_view_words(VIEWS[name], topology)}."
     if topological:
         used = [_view_words(view, topology) for view in topological]
         yield (
@@ -165,9 +173,12 @@ def _models(analysis: Analysis) -> Iterator[str]:
     models, known = analysis.study.classifiers, known_covariates(analysis)
     learners = [_learner_words(analysis, one) for one in dict.fromkeys(m.learner for m in models)]
     # Commas would not part descriptions that have commas of their own.
-    listed = "; ".join(learners) if any("," in one for one in learners) else joined(learners)
+    listed = joined(learners)
+    if len(learners) > 1 and any("," in one for one in learners):
+        listed = f"{'; '.join(learners[:-1])}; and {learners[-1]}"
     facts = facts_of(analysis)
     yield f"{'We' if facts.of_groups else f'To predict {facts.target}, we'} fitted {listed}."
+    yield from filter(None, dict.fromkeys(model.learner.detail for model in models))
     regressed = [name for name in known if name != "site"]
     for setting, applies, what in (
         ("harmonize", "site" in known, f"Sites were harmonized with ComBat ({cite('combat')})"),
@@ -193,8 +204,8 @@ def _models(analysis: Analysis) -> Iterator[str]:
 def _validation(analysis: Analysis) -> Iterator[str]:
     study, facts, subjects = analysis.study, facts_of(analysis), analysis.inputs.subjects
     plan, schemes = study.validation, [partition.scheme for partition in plan_partitions(study)]
-    how = "stratified by " + ("diagnosis" if facts.of_groups else f"quartile of {facts.target}")
-    how += only_if(facts.several_sites, " and site")
+    strata = ["diagnosis" if facts.of_groups else f"quartile of {facts.target}"]
+    how = f"stratified by {joined(['site', *strata] if facts.several_sites else strata)}"
     how = "on the table’s own folds" if study.cohort.has_column("fold") else how
     repeats = only_if(facts.repeated, f", repeated {plan.repeats} times")
     within = only_if(facts.several_sites, " within each site")

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 
 from abide_assets.evaluation.bootstrap import DRAWS
 from abide_assets.reporting.facts import facts_of
-from abide_assets.reporting.report import interpretation
 from abide_assets.reporting.report.blocks import only_if
 from abide_assets.reporting.report.references import cite
-from abide_assets.reporting.shown import Shown
 from abide_assets.results.analysis import Analysis
 from abide_assets.wording import counted, joined
 
@@ -49,7 +47,5 @@ def statistics(analysis: Analysis) -> Iterator[str]:
         )
     if rivals > 1 or study.contrasts or confounds:
         yield f"Corrections for several tests are Holm’s ({cite('holm')})."
-    yield from interpretation.methods(Shown(analysis))
     if study.evaluation.paper:
         yield f"Published figures are those of {cite(study.evaluation.paper)}."
-    yield f"Maps of subjects are by t-SNE ({cite('tsne')})."

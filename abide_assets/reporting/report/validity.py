@@ -53,7 +53,7 @@ def errors(shown: Shown) -> Blocks:
     yield Picture(
         "roc",
         f"ROC curves of the held-out scores{averaged}. A band is the 95% interval at each point, "
-        f"from resampling subjects. The legend has each curve’s {facts.unadjusted()}"
+        f"from resampling subjects. The legend has the {facts.unadjusted()}"
         + only_if(shown.leading(shown.metrics, CURVES)["scheme"].nunique() > 1, ", panel by panel")
         + f".{only_if(best['splits'] > 1, pooled)}",
     )
@@ -165,7 +165,8 @@ def training(shown: Shown) -> Blocks:
         kept = "share of cases" if facts.of_groups else "mean"
         yield Picture(
             "label_permutation",
-            f"{folds} fitted again, search included, with the {facts.target} shuffled."
+            f"{folds} fitted again, search included, with "
+            f"{only_if(facts.of_groups, 'the ')}{facts.target} shuffled."
             + only_if(
                 by_site,
                 f" Shuffling within sites keeps each site’s {kept}, so it can leave a result "
