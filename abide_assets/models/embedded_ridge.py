@@ -37,18 +37,13 @@ class RidgeOnEmbedding(BaseEstimator, ABC):
         """`X` is (subjects, connections). Each of `groups` is left out whole, to tune the fit."""
         X = training_features(self, X)
         labels, groups = self._fit_labels(y, groups, len(X))
-        return self.fit_checked(X, labels, groups)._calibrate(labels)
-
-    def fit_checked(self, X: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> Self:
-        """For an ensemble, in which those who have a parcellation may all be of one class."""
-        self.n_features_in_ = X.shape[1]
         features = self._fit_features(X)
         fits = ridge_fits(self, features @ features.T, labels[None], groups)
         self.coef_ = fits.coef[0].astype(np.float32) @ features
         self.intercept_ = float(fits.intercept[0])
         self.penalty_, self.gain_ = float(fits.penalty[0]), float(fits.gain[0])
         self.inner_scores_ = fits.inner_scores[0]
-        return self
+        return self._calibrate(labels)
 
     def _new_scores(self, X: np.ndarray) -> np.ndarray:
         X = new_features(self, X)
@@ -74,21 +69,10 @@ class RidgeOnEmbedding(BaseEstimator, ABC):
         X = checked_table(X)
         X_new = checked_table(X_new, X.shape[1])
         labelings = self._checked_labelings(labelings)
-        return self.refits(labelings, X, X_new, checked_groups(groups, len(X)))[1]
-
-    def refits(
-        self,
-        labelings: np.ndarray,
-        X: np.ndarray,
-        X_new: np.ndarray,
-        groups: np.ndarray | None = None,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each labeling's inner scores and its scores of `X_new`, embedding everyone once."""
-        model = clone(self)
+        groups, model = checked_groups(groups, len(X)), clone(self)
         features = model._fit_features(X)
-        labelings = np.asarray(labelings)
         fits = ridge_fits(self, features @ features.T, labelings, groups)
-        return fits.inner_scores, fits.scores(model._features(X_new) @ features.T)
+        return fits.scores(model._features(X_new) @ features.T)
 
     def _fit_features(self, X: np.ndarray) -> np.ndarray:
         self._fit_embedding(X)
