@@ -30,6 +30,7 @@ _MEASURES_HEADERS = (
 @click.option("--site", metavar="NAME", help="Where the scans are from, for a harmonized model.")
 @click.option("--adapt", is_flag=True, help="Adapt to one new site from these unlabelled scans.")
 @click.option("--table", type=_FILE, help="The subjects' diagnoses or target, sites or covariates.")
+@click.option("--explain", is_flag=True, help="Add what each brain network adds to the score.")
 @click.option(
     "--measure-files",
     multiple=True,

@@ -9,6 +9,7 @@ import pandas as pd
 from abide_assets.cohort.names import listing, loose
 from abide_assets.cohort.tables.roster import subjects_by_row
 from abide_assets.errors import InputError
+from abide_assets.scoring.explainer import explanation
 from abide_assets.scoring.final_model import FinalModel
 from abide_assets.scoring.found_model import find_model
 from abide_assets.scoring.new_measures import Patterns, find_measures
@@ -54,6 +55,7 @@ def predict(
     measure_files: Patterns = (),
     site: str | None = None,
     adapt: bool = False,
+    explain: bool = False,
     layout: Layout | None = None,
     matrix: MatrixKind | None = None,
     triangle: Triangle | None = None,
@@ -86,6 +88,8 @@ def predict(
         The training site that the scans come from, for a harmonized model.
     adapt : bool, default=False
         Whether to adapt to the new site, from its unlabelled scans.
+    explain : bool, default=False
+        Whether `scores` also says what each brain network adds. Those columns sum to the score.
     layout, matrix, triangle, variable : str, optional
         How to read the files, if not as the study's own.
     trust_code : bool, default=False
@@ -100,7 +104,9 @@ def predict(
     """
     if isinstance(files, str | Path) or not (files := list(files)):
         raise InputError("Give a list of one or more files to score.")
-    loaded, final, key, notes, galleries = find_model(study, model, parcellation, home, trust_code)
+    loaded, final, key, notes, galleries = find_model(
+        study, model, parcellation, home, trust_code, explain
+    )
     given = {"layout": layout, "matrix": matrix, "triangle": triangle, "variable": variable}
     final = _reading_only(final, parcellation, given)
 
@@ -113,7 +119,7 @@ def predict(
     notes += _check_covariates(final, people, listed)
     people, adapted, site_notes = place(final, people, site, adapt)
     measured = find_measures(loaded, final, measure_files, paths, people)
-    scores = score_subjects(final, paths, people, adapted, progress, measured.values)
+    scores = score_subjects(final, paths, people, adapted, progress, measured.values, explain)
     scores["in_training"] = in_training(final.about, galleries, list(scores["marks"]))
     everyone = list(dict.fromkeys(people))
     notes += site_notes + measured.notes + score_notes(final, scores, everyone, adapted)
@@ -127,6 +133,8 @@ def predict(
         rows["parcellations"] = scores.loc[names, "parcellations"].to_numpy()
     if sets := measured.values:
         rows["measures"] = ["+".join(n for n in sets if name in sets[n].index) for name in names]
+    if explain:
+        rows = rows.join(explanation(scores).loc[names].reset_index(drop=True))
 
     if outside and (reasons := unlabelled_reasons(everyone)):
         notes.append(f"Scored, but in no measure ({reasons}).")

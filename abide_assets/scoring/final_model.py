@@ -14,6 +14,7 @@ from abide_assets.evaluation.columns import COVARIATE
 from abide_assets.features.typical import Typical
 from abide_assets.models.own_code import allow_imports_from
 from abide_assets.preparation.partitions import FINAL
+from abide_assets.scoring.explainer import Explainer, stored_explainer
 from abide_assets.scoring.study_changes import recipe_changes, trained_reading
 from abide_assets.scoring.training_scans import find_typical
 from abide_assets.store.entry import SUFFIX, intact_entry, open_entry
@@ -41,6 +42,7 @@ class FinalModel:
     code_folder: Path
     # What the training scans were like, in each parcellation where that is known.
     typical: Mapping[str, Typical]
+    explainer: Explainer | None = None
 
     @property
     def learner(self) -> Learner:
@@ -111,7 +113,16 @@ def read_final(file: Path, readings: Mapping[str, ReadingSettings], code: Path) 
     # Only an exported model holds this itself.
     typical = {name: Typical(**one) for name, one in entry.notes.get("typical", {}).items()}
     final = FinalModel(
-        file, entry.key, entry.checksum, about, recipe, seed, readings, code, typical
+        file,
+        entry.key,
+        entry.checksum,
+        about,
+        recipe,
+        seed,
+        readings,
+        code,
+        typical,
+        stored_explainer(entry),
     )
     _require_declared(final)
     return final

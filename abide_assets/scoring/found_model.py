@@ -6,6 +6,7 @@ from typing import NamedTuple
 from abide_assets.cohort.names import listing
 from abide_assets.errors import InputError, StudyError
 from abide_assets.features.identity import Gallery
+from abide_assets.scoring.explainable import explainable, require_explainer
 from abide_assets.scoring.final_model import FinalModel, choose_model, find_final
 from abide_assets.scoring.model_folder import DATA, is_model_folder, require_trust, unpack
 from abide_assets.scoring.study_changes import cohort_changes
@@ -31,19 +32,24 @@ def find_model(
     parcellation: str | None,
     home: str | Path | None,
     trust_code: bool,
+    explain: bool = False,
 ) -> FoundModel:
     if not isinstance(source, Study):
         folder = Path(source).expanduser()
         # A folder may have a built-in study's name, which means the study if a model is named.
         is_built_in = source in BUILT_IN and (name is not None or not is_model_folder(folder))
         if folder.is_dir() and not is_built_in:
-            return _in_folder(folder, name, parcellation, trust_code)
+            found = _in_folder(folder, name, parcellation, trust_code)
+            if explain:
+                require_explainer(found.final)
+            return found
     store = Home.at(home)
     study = as_study(source, store.root)
     if name is None:
         raise StudyError(f"Choose one of the study's models with --model: {listing(study.models)}.")
     model = choose_model(study, name, parcellation)
     final = find_final(study, store, model)
+    final = explainable(final, study, store) if explain else final
     changes = cohort_changes(study, model, final.about)
     notes = [f"Since the model was fitted, {change}." for change in changes]
     return FoundModel(study, final, model.key, notes, find_galleries(store, final.about))

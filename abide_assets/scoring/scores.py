@@ -43,6 +43,7 @@ class _Chunk(NamedTuple):
     subjects: list[_Subject]
     adapt: bool
     measures: dict[str, np.ndarray]
+    explain: bool
 
 
 def score_subjects(
@@ -52,12 +53,13 @@ def score_subjects(
     adapt: bool = False,
     progress: Progress = no_progress,
     measures: Mapping[str, pd.DataFrame] | None = None,
+    explain: bool = False,
 ) -> pd.DataFrame:
     """Indexed by subject: the model's `outputs`, parcellations, missing and marks.
 
     `missing` counts regions, and `marks` has a `Mark` for each of the subject's parcellations.
     `people` has each file's owner; with `adapt`, all are of one new site. `measures` has
-    each set that the model reads, by subject.
+    each set that the model reads, by subject. `explain` adds the columns of the model's explainer.
     """
     owned: dict[Participant, dict[Path, Path]] = {person: {} for person in people}
     for file, person in zip(files, people, strict=True):
@@ -66,7 +68,13 @@ def score_subjects(
     # ComBat estimates a new site's effect from all of its scans together.
     together = adapt and model.recipe.harmonize
     chunks = [
-        _Chunk(model, some, together, rows_of(measures or {}, [s.person.subject for s in some]))
+        _Chunk(
+            model,
+            some,
+            together,
+            rows_of(measures or {}, [s.person.subject for s in some]),
+            explain,
+        )
         for some in ([subjects] if together else _cut(subjects))
     ]
     if len(chunks) > _CHUNKS_WITHOUT_WORKERS and worker_count() > 1:
@@ -141,12 +149,15 @@ def _score(chunk: _Chunk) -> pd.DataFrame | list[Problem]:
         if problems:
             return problems
         sample = replace(_sample(model, people, scans), measures=chunk.measures)
-        scores = model.load().decision_function(sample, chunk.adapt)
+        classifier, parts = model.load(), {}
+        scores = classifier.decision_function(sample, chunk.adapt)
+        if chunk.explain and model.explainer:
+            parts = model.explainer.parts(classifier, sample, chunk.adapt)
 
     used = ["+".join(name for name in sample.rows if name in own) for own in scans]
     missing = [sum(_missing(model, *item) for item in own.items()) for own in scans]
     return pd.DataFrame(
-        {"score": scores, "parcellations": used, "missing": missing, "marks": marks},
+        {"score": scores, "parcellations": used, "missing": missing, "marks": marks, **parts},
         index=[person.subject for person in people],
     )
 

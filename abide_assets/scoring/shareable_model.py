@@ -19,7 +19,9 @@ def write_shareable(model: FinalModel, path: Path) -> None:
         arrays[name] = np.zeros_like(arrays[name])
     about = {key: value for key, value in model.about.items() if key not in (KEPT, "table")}
     typical = {name: asdict(one) for name, one in model.typical.items()}
-    write_entry(path, entry.key, arrays, {**entry.notes, "about": about, "typical": typical})
+    notes = {**entry.notes, "about": about, "typical": typical}
+    more_arrays, more_notes = model.explainer.stored() if model.explainer else ({}, {})
+    write_entry(path, entry.key, arrays | more_arrays, notes | more_notes)
 
 
 def _digest_arrays(node: Any) -> list[str]:

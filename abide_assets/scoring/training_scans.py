@@ -26,6 +26,8 @@ from abide_assets.views.feature_store import FeatureStore
 from abide_assets.views.sample import read_parts
 
 KEPT = "training_scans"
+# Earlier releases did not keep it.
+_MEAN = "mean connectivity"
 About = Mapping[str, Any]
 
 
@@ -33,11 +35,12 @@ def keep_training_scans(home: Home, study: str, store: FeatureStore, rows: np.nd
     """`rows` are their positions in `store`. Models that train on the same scans share the file."""
     path = home.studies / study / KEPT / _name(store.digests[rows].tolist())
     with home.lock(KEPT, study):
-        if not len(rows) or intact_entry(path, path.stem):
+        if not len(rows) or ((entry := intact_entry(path, path.stem)) and _MEAN in entry.arrays):
             return
         whole, connectivity = stored_gallery(store).arrays, store.connectivity
         arrays = {name: whole[name] for name in ("mean", "spread")}
         arrays |= {name: whole[name][rows] for name in ("departures", "bounds")}
+        arrays[_MEAN] = sum(connectivity[row].astype(float) for row in rows) / len(rows)
         series, is_matrix = read_parts(store.feature(SERIES))
         volumes = [len(series[row]) for row in rows if not is_matrix[row]]
         usual = typical.describe_typical([connectivity[row] for row in rows], volumes)
@@ -74,10 +77,21 @@ def find_galleries(home: Home, about: About) -> dict[str, identity.Gallery]:
         if len(digests) < identity.FEWEST_SCANS:
             continue
         if entry := _kept(home, about, digests):
-            found[name] = identity.Gallery(**entry.arrays)
+            found[name] = identity.Gallery(
+                **{key: array for key, array in entry.arrays.items() if key != _MEAN}
+            )
         elif scans := _stored_scans(home, digests):
             found[name] = identity.match_within(identity.signatures(_connectivity(scans)))[0]
     return found
+
+
+def find_mean(home: Home, about: About, parcellation: str) -> np.ndarray | None:
+    """The training scans' mean correlations, if the store still knows them."""
+    digests = about.get(KEPT, {}).get(parcellation, ())
+    if (entry := _kept(home, about, digests)) and _MEAN in entry.arrays:
+        return np.array(entry.arrays[_MEAN])
+    scans = _stored_scans(home, digests)
+    return _connectivity(scans).mean(axis=0, dtype=float) if scans else None
 
 
 def _name(digests: Sequence[int]) -> str:

@@ -115,6 +115,12 @@ class Source(CohortFilters):
     def has_column(self, role: str) -> bool:
         return getattr(self.form().columns, role) is not None
 
+    def atlas(
+        self, name: str, parcellation: Parcellation, downloads: Path
+    ) -> tuple[Path | None, Path | None]:
+        """The image and the label table that it has for a parcellation, without any scan."""
+        return None, None
+
     def known_sites(self) -> tuple[str, ...]:
         """Give them if the table may not be there yet: Dagster needs them, offline, as it loads."""
         return ()

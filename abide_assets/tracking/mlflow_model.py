@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from abide_assets.errors import InputError, StudyError
 from abide_assets.models.own_code import files_elsewhere, module_of, packages_of
+from abide_assets.scoring.explainable import explainable_if_possible
 from abide_assets.scoring.final_model import FinalModel, choose_model, find_final
 from abide_assets.scoring.model_folder import DATA, pack
 from abide_assets.store.atomic import replacing
@@ -38,7 +39,7 @@ def export_folder(
     if target == Path.cwd() or (target.exists() and (not target.is_dir() or any(target.iterdir()))):
         raise InputError(f"{folder} exists, and is left as it is. Name a new folder.")
     model = choose_model(study, name, parcellation)
-    final = find_final(study, home, model)
+    final = explainable_if_possible(find_final(study, home, model), study, home)
     own_code = model.parameters.own_code
     if own_code and (elsewhere := files_elsewhere(module_of(own_code))):
         raise StudyError(

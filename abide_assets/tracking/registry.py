@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
 from abide_assets.errors import StoreError
+from abide_assets.scoring.explainable import explainable_if_possible
 from abide_assets.scoring.final_model import choose_model, find_final
 from abide_assets.store.fingerprint import fingerprint
 from abide_assets.store.home import Home
@@ -33,14 +34,15 @@ class Exported(NamedTuple):
 
 def export_model(study: Study, home: Home, name: str, parcellation: str | None = None) -> Exported:
     model = choose_model(study, name, parcellation)
-    final = find_final(study, home, model)
+    final = explainable_if_possible(find_final(study, home, model), study, home)
     card, evidence, warning = card_and_evidence(study, home, model, final)
     registered = f"{study.name}.{model.parcellation}.{model.name}"
     readings = [
         {key: value for key, value in one if not isinstance(value, Path | None)}
         for one in final.readings.values()
     ]
-    key = fingerprint(_VERSION, final.checksum, readings)
+    networks = final.explainer and [final.explainer.names, final.explainer.networks]
+    key = fingerprint(_VERSION, final.checksum, readings, networks)
     try:
         with home.lock("export", registered):
             client = connect(home)

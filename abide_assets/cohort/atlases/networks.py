@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from abide_assets.cohort.atlases.known import CEREBELLUM, SUBCORTEX, YEO
 from abide_assets.cohort.atlases.known.recognize import AXES, known_atlas, recognized
 from abide_assets.cohort.atlases.network_images import around, networks_at, voxels_of
 from abide_assets.cohort.atlases.regions import described
@@ -62,7 +63,8 @@ def regions_with_networks(
     elif not parcellation.network_column and not _are_networks(networks):
         networks = _from_names(table["name"])
         if known is not None and not any(networks):
-            networks, order = known["network"].tolist(), []
+            order = [*YEO, SUBCORTEX, CEREBELLUM]
+            networks = [str(order.index(n) + 1) if n in order else "" for n in known["network"]]
     if parcellation.networks and not _are_networks(networks):
         raise InputError(
             f"{where}: `networks` puts the regions in {len(set(networks) - {''})} networks, and "

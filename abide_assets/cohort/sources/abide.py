@@ -138,8 +138,15 @@ class AbideCohort(Source):
                 f"{problem} like {bucket}/{scan_path('<FILE_ID>', atlas, parcellation)}. "
                 "Check ABIDE_MIRROR, and the parcellation's `atlas`, `strategy` and `pipeline`."
             )
-        image, labels = bucket.fetch(atlas_paths(atlas), optional=True).values()
+        image, labels = self.atlas(name, parcellation, downloads)
         return FoundScans(files, "the download source has no file", image, labels)
+
+    def atlas(
+        self, name: str, parcellation: Parcellation, downloads: Path
+    ) -> tuple[Path | None, Path | None]:
+        paths = atlas_paths(parcellation.atlas or name)
+        image, labels = _bucket(downloads).fetch(paths, optional=True).values()
+        return image, labels
 
     def check_parcellation(self, name: str, parcellation: Parcellation) -> None:
         super().check_parcellation(name, parcellation)

@@ -11,21 +11,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from abide_assets.cohort.atlases.known import ATLASES
+from abide_assets.cohort.atlases.known import ATLASES, CEREBELLUM, SUBCORTEX, YEO
 from abide_assets.cohort.atlases.network_images import networks_at, voxels_of
 from abide_assets.cohort.atlases.networks import UNASSIGNED
 from abide_assets.cohort.atlases.regions import describe_regions
 from abide_assets.cohort.sources.abide import atlas_paths
 
-# By their numbers in the image, where 0 is none.
-YEO = (
-    *(UNASSIGNED, "visual", "somatomotor", "dorsal attention", "ventral attention", "limbic"),
-    *("frontoparietal", "default"),
-)
 # Yeo's networks cover only the cortex, but the mask spills into what lies against it.
 OUTSIDE_CORTEX = {
-    "cerebellum": r"cerebel|vermis",
-    "subcortex": r"thalamus|caudate|putamen|pallidum|accumbens|amygdala|brain-stem"
+    CEREBELLUM: r"cerebel|vermis",
+    SUBCORTEX: r"thalamus|caudate|putamen|pallidum|accumbens|amygdala|brain-stem"
     r"|(?<!para)hippocampus",
 }
 
@@ -34,7 +29,7 @@ def derive(atlas: str, resources: Path, yeo: Path) -> pd.DataFrame:
     image, labels = (resources / Path(path).name for path in atlas_paths(atlas))
     voxels = voxels_of(image)
     table = describe_regions(list(voxels), image, labels)
-    table["network"] = [YEO[number] for number in networks_at(yeo, list(voxels.values()))]
+    table["network"] = [(UNASSIGNED, *YEO)[n] for n in networks_at(yeo, list(voxels.values()))]
     for part, names in OUTSIDE_CORTEX.items():
         table.loc[[bool(re.search(names, name, re.I)) for name in table["name"]], "network"] = part
     return table
