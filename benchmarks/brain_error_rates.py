@@ -1,6 +1,4 @@
-"""`python -m benchmarks.brain_error_rates`: how often a connection or a pair of networks is falsely
-found, in simulation.
-"""
+"""`python -m benchmarks.brain_error_rates`: false connections and networks, in simulation."""
 
 from typing import NamedTuple
 
@@ -40,7 +38,7 @@ DESIGNS = {
     "Families, and people scanned twice": Design("family"),
     "One case in six, with shorter scans": Design("volumes", odds=-2.2),
     "Planted effects, with motion": Design("motion", planted=True),
-    "A number that follows site and motion": Design("site and motion", number=True),
+    "A number that follows site, and motion times age": Design("site and motion", number=True),
 }
 
 
@@ -68,7 +66,7 @@ def _cohort(design: Design, rng: np.random.Generator, size: int) -> tuple[pd.Dat
     shown = {
         "site": 1.2 * (site - 1),
         "motion": motion,
-        "site and motion": 1.2 * (site - 1) + motion,
+        "site and motion": 1.2 * (site - 1) + np.exp(0.6 * motion) * (2 + age) / 2,
         "curve": (age**2 - 1) / 0.9,
         "product": np.where(male, age, -age),
         "volumes": (175 - volumes) / 72,
