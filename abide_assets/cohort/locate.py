@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from abide_assets.cohort.exclusions import exclusion_table
+from abide_assets.errors import InputError
 from abide_assets.study.parcellation import Parcellation
 from abide_assets.study.source import Cohort, FileProgress, Files
 
@@ -39,10 +40,10 @@ def locate_scans(
     progress: FileProgress | None = None,
 ) -> Located:
     cohort.check_parcellation(name, parcellation)
+    if (networks := parcellation.network_image) and not networks.is_file():
+        raise InputError(f"{networks} is no file. Check `networks` in [parcellations.{name}].")
     file_ids = dict(zip(table["subject"], table["file_id"], strict=True))
     found = cohort.scans(name, parcellation, file_ids, downloads, progress)
     absent = {subject: found.why_absent for subject in file_ids if subject not in found.files}
     image, labels = parcellation.image or found.image, parcellation.labels or found.labels
-    return Located(
-        found.files, exclusion_table(absent), image, labels, found.notes, parcellation.network_image
-    )
+    return Located(found.files, exclusion_table(absent), image, labels, found.notes, networks)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from abide_assets.catalog.learner import TWO_GROUPS
+from abide_assets.cohort.atlases.known import YEO
 from abide_assets.evaluation.brain_tests import SHUFFLES
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.evaluation.verdicts import ABOVE_CHANCE
@@ -67,8 +68,10 @@ def methods(leaderboard: Leaderboard) -> Iterator[str]:
         f"({cite('haufe')})"
         + ("; for a neural network, with that of its mean input gradient." if by_gradient else ".")
     )
-    has_networks = leaderboard.settled and len(leaderboard.table("brain_networks"))
-    sums = ", and the sum of those between each two brain networks," if has_networks else ""
+    pairs = leaderboard.table("brain_networks") if leaderboard.settled else pd.DataFrame()
+    if len(pairs) and set(YEO) <= set(pairs["network_a"]):
+        yield f"The cortical networks are the seven of {cite('yeo')}."
+    sums = ", and the sum of those between each two brain networks," if len(pairs) else ""
     how = f" by {SHUFFLES} shuffles"
     if facts_of(leaderboard.analysis).adjusted_for:
         how = f", with the confounds regressed out of both,{how} among subjects with like confounds"

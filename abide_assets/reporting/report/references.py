@@ -35,6 +35,11 @@ REFERENCES: dict[str, tuple[str, str]] = {
         "On the interpretation of weight vectors of linear models in multivariate neuroimaging. "
         "NeuroImage 87, 96–110.",
     ),
+    "yeo": (
+        "Yeo et al. 2011",
+        "The organization of the human cerebral cortex estimated by intrinsic functional "
+        "connectivity. Journal of Neurophysiology 106, 1125–1165.",
+    ),
     "westfall": (
         "Westfall and Young 1993",
         "Resampling-Based Multiple Testing: Examples and Methods for p-Value Adjustment. Wiley.",
