@@ -33,7 +33,7 @@ def number(expected: str, holds: Callable[[float], bool]) -> Limit:
     return Limit(expected, lambda value: _is(Real, value) and holds(value))
 
 
-def one_of(choices: Collection[str]) -> Limit:
+def one_of(choices: Collection[object]) -> Limit:
     return Limit(f"one of {list(choices)}", lambda value: value in list(choices))
 
 

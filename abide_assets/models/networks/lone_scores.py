@@ -64,15 +64,19 @@ class LoneScorer:
         weights = np.random.default_rng(self._seed).normal(size=(_COMPANIONS, len(subjects)))
         weights = (weights / np.sqrt(len(subjects))).astype(np.float32)
         company = mean + np.tensordot(weights, subjects - mean, axes=1)
-        self.company = company if self._needs_a_batch(subjects[:1], company) else None
+        needed = self.mixes(company) or self._fails_alone(subjects[0])
+        self.company = company if needed else None
 
-    def _needs_a_batch(self, subject: np.ndarray, others: np.ndarray) -> bool:
-        one, another = (self._first(np.concatenate([subject, others[i::7]])) for i in (1, 2))
+    def mixes(self, subjects: np.ndarray) -> bool:
+        """Whether the first of five subjects' score depends on which others are in its batch."""
+        one, another = self._first(subjects[[0, 1, 2]]), self._first(subjects[[0, 3, 4]])
+        return not np.isclose(one, another, rtol=1e-5, atol=1e-6)
+
+    def _fails_alone(self, subject: np.ndarray) -> bool:
         try:
-            alone = self._first(subject)
+            return not np.isfinite(self._first(subject[None]))
         except Exception:  # A user's module can fail on a batch of one in any way.
             return True
-        return not (np.isfinite(alone) and np.isclose(one, another, rtol=1e-5, atol=1e-6))
 
     def _first(self, batch: np.ndarray) -> float:
         torch.default_generator.manual_seed(self._seed)

@@ -108,7 +108,7 @@ class _OwnModule(BaseEstimator):
             Literal["cosine", "constant"], limits.one_of(["cosine", "constant"])
         ] = "cosine",
         max_gradient_norm: Annotated[float | None, limits.optional(limits.POSITIVE)] = None,
-        mixed_precision: bool = True,
+        mixed_precision: Annotated[bool, limits.one_of([True, False])] = True,
         patience: Annotated[int | None, limits.optional(limits.EPOCHS)] = None,
         validation_share: Annotated[float, _STOPPING_SHARE] = 0.2,
         window: Annotated[int | None, limits.optional(limits.whole(10, 50_000))] = None,
@@ -245,7 +245,19 @@ class _OwnModule(BaseEstimator):
             if isinstance(inputs, Windows):
                 self._require_volumes(inputs, self.least_volumes)
                 return window_scores(score, inputs, subjects, self.by_length_)
+            if not self.subject_shape_:
+                self._allow_for_earlier_release(score)
             return np.array([score(inputs[subject]) for subject in subjects], np.float32)
+
+    def _allow_for_earlier_release(self, score: LoneScorer) -> None:
+        """Such a model stored no company. Noise will do, unless the company changes a score."""
+        noise = np.random.default_rng(0).standard_normal((8, self.features_), np.float32) / 4
+        if score.mixes(noise):
+            raise TrainingError(
+                f"{self.module} mixes its batch, so this model's scores would depend on who else "
+                "is scored. Fit it again with `abide run --refit`."
+            )
+        score.find_company(noise)
 
     @property
     def least_volumes(self) -> int:

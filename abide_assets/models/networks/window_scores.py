@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from abide_assets.features.windows import least_volumes
+from abide_assets.features.windows import least_volumes, window
 from abide_assets.models.networks.module_inputs import Windows
 
 Score = Callable[[np.ndarray], float]
@@ -21,7 +21,10 @@ def scores_by_length(score: Score, windows: Windows, subjects: np.ndarray) -> np
     whole, rows = windows.shape[1], []
     with suppress(Exception):
         for length in np.linspace(whole, least_volumes(whole), _LENGTHS, dtype=int):
-            scores = [score(windows.first(subject, length)) for subject in subjects]
+            # Both ends of the full window, so that chance differences from it mostly cancel.
+            full = (windows.first(subject, whole) for subject in subjects)
+            ends = (end for one in full for end in (one[:length], one[-length:]))
+            scores = [score(window([end], length)) for end in ends]
             rows.append((length, np.mean(scores), np.std(scores)))
     return np.array(rows[::-1]).reshape(-1, 3)
 

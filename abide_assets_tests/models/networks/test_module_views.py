@@ -95,6 +95,17 @@ def test_a_score_does_not_depend_on_the_batch(name):
         assert np.array_equal(model.decision_function(held[rows]), scores[rows])
 
 
+def test_a_model_of_an_earlier_release_that_mixed_its_batch_is_refused():
+    X, _ = simulated.cohort()
+    plain, mixing = (own(name, epochs=1).fit(X, Y) for name in ("Dropping", "Centring"))
+    expected = plain.decision_function(X)
+    for model in (plain, mixing):
+        del model.company_, model.subject_shape_
+    assert np.array_equal(plain.decision_function(X), expected)
+    with pytest.raises(TrainingError, match="--refit"):
+        mixing.decision_function(X)
+
+
 def test_dropout_is_off_in_scoring():
     model, (held, _) = own("Dropping", epochs=1).fit(*simulated.cohort()), simulated.cohort(seed=1)
     expected = (held - 0.3) @ model.state_["weight"][0] + model.state_["bias"]
