@@ -94,7 +94,7 @@ def test_a_new_scan_scores_the_same_alone_longer_and_from_an_exported_folder(fit
     rewrite(longer, lambda series: pd.concat([series, 3 * series[::-1]]))
     invoke("export", study, "--model", "windows", "--out", tmp_path / "sent", home=home)
     words = ["predict", tmp_path / "sent", "--out", tmp_path / "scores.csv", longer]
-    assert invoke(*words, home=tmp_path / "empty").exit_code == 0
+    assert invoke(*words, "--trust-code", home=tmp_path / "empty").exit_code == 0
     assert pd.read_csv(tmp_path / "scores.csv")["score"][0] == pytest.approx(together[0], abs=1e-4)
 
     ready = tmp_path / "ready.tsv"
