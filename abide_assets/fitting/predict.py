@@ -12,7 +12,7 @@ from abide_assets.errors import InputError
 from abide_assets.scoring.explainer import explanation
 from abide_assets.scoring.final_model import FinalModel
 from abide_assets.scoring.found_model import find_model
-from abide_assets.scoring.new_measures import Patterns, find_measures
+from abide_assets.scoring.new_measures import Patterns, find_measures, people_in_tables
 from abide_assets.scoring.notes import measure_notes, score_notes
 from abide_assets.scoring.owners import (
     OutsideTable,
@@ -73,7 +73,8 @@ def predict(
     model : str
         One of the study's models. A folder holds only one.
     files : list of str or Path
-        Each is a subject. A file that holds several subjects gets a row for each.
+        Each is a subject. A file that holds several subjects gets a row for each. For a model
+        of measures alone, they may be the tables.
     parcellation : str, optional
         Which of the study's, if the model was fitted on several.
     subject : str, optional
@@ -114,8 +115,12 @@ def predict(
     listed, form = read_outside_table(outside, loaded.cohort, final) if outside else ([], None)
     id_column = (form or loaded.cohort.form()).columns.subject
     files, stacked = unstack(final, files, subjects_by_row(form) if form else (), id_column)
+    if tables_alone := not (final.readings or measure_files) and len(final.recipe.measures) == 1:
+        measure_files, people = files, people_in_tables(loaded, final, files, listed)
+        files = [files[0]] * len(people)
     paths = [Path(file) for file in files]
-    people = find_owners(paths, subject, listed, stacked)
+    if not tables_alone:
+        people = find_owners(paths, subject, listed, stacked)
     notes += _check_covariates(final, people, listed)
     people, adapted, site_notes = place(final, people, site, adapt)
     measured = find_measures(loaded, final, measure_files, paths, people)
@@ -127,7 +132,7 @@ def predict(
     rows = file_scores(final, files, people, scores, adapted)
     names = [person.subject for person in people]
     rows["in_training"] = scores.loc[names, "in_training"].array
-    if subject or outside or stacked:
+    if subject or outside or stacked or tables_alone:
         rows["subject"] = names
     if len(final.about["regions"]) > 1:
         rows["parcellations"] = scores.loc[names, "parcellations"].to_numpy()

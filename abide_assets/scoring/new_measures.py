@@ -1,6 +1,7 @@
 """Finds each new subject's measures, in the columns that a model was trained on."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,6 +66,21 @@ def find_measures(
             )
         found.values[name] = values
     return found
+
+
+def people_in_tables(
+    study: Study, final: FinalModel, tables: Sequence[str | Path], listed: Sequence[Participant]
+) -> list[Participant]:
+    """For a model of one set of measures and no scans: everyone who has them."""
+    ((name, columns),) = final.about["measures"]
+    with about_measures(f"{final.about['model']} reads tables of measures"):
+        names = _read(study, name, list(map(str, tables)), columns).index
+        if names.empty:
+            raise InputError("nobody has a row in all of them.")
+    known = {person.subject: person for person in listed}
+    owner = Owners({subject: subject for subject in known})
+    stranger = Participant("", "", label=None, site=None, excluded="not in the table")
+    return [known.get(owner(name) or "") or replace(stranger, subject=name) for name in names]
 
 
 def _by_name(patterns: Patterns, names: Sequence[str], option: str) -> dict[str, list[str]]:

@@ -15,9 +15,10 @@ from abide_assets_tests.final_models import in_study_scores, invoke, scans
 from abide_assets_tests.measured import anatomy, parameters, write_anatomy
 from abide_assets_tests.studies import command, fit_all, open_analysis, small_cohort, write_study
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.exhaustive]
 
-MODELS = ["ridge_corr", "ridge_beside", "ensemble", "mine"]
+MODELS = ["ridge_alone", "ridge_corr", "ridge_beside", "ensemble", "mine"]
+WITH_MEASURES = ["ridge_alone", "ridge_beside", "ensemble"]
 MINE = '[parameters.mine]\nestimator = "sent_code:Mine"\n'
 CODE = """
 import pathlib, joblib
@@ -41,7 +42,7 @@ def sent(tmp_path_factory):
     for name in ("coarse", "anatomy"):
         shutil.copytree(root / name, there / name)
     shutil.copy(root / "participants.tsv", there)
-    options = {name: {"measure_files": there / "anatomy"} for name in ("ridge_beside", "ensemble")}
+    options = {name: {"measure_files": there / "anatomy"} for name in WITH_MEASURES}
     expected = {}
     for name in MODELS:
         given = options.setdefault(name, {})
@@ -114,7 +115,6 @@ def test_the_requirements_bring_this_package_along(sent):
     assert "abide_assets/pipeline/exported.py" in zipfile.ZipFile(folder / wheel).namelist()
 
 
-@pytest.mark.exhaustive
 def test_the_wheel_installs_and_scores(sent, tmp_path):
     folder, site = sent.there / "ridge_corr", tmp_path / "site"
     (wheel,) = folder.glob("wheels/*")
@@ -146,6 +146,13 @@ def test_new_measures_are_matched_by_subject_and_by_column(sent, tmp_path):
     files = scans(sent.there)[:5]
     found = predict(sent.there / "ridge_beside", files=files, measure_files=tmp_path / "new.csv")
     assert_allclose(found.scores["score"], sent.expected["ridge_beside"][:5], atol=1e-6)
+
+
+def test_a_model_of_measures_alone_needs_no_scans(sent):
+    tables, table = [sent.there / "anatomy/lh.tsv"], sent.there / "participants.tsv"
+    found = predict(sent.there / "ridge_alone", files=tables, table=table)
+    assert_allclose(found.scores["score"], sent.expected["ridge_alone"], atol=1e-9)
+    assert found.scores["subject"][47] == "sub-048" and found.measures["auc"].item() > 0.9
 
 
 @pytest.mark.parametrize(
