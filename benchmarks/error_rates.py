@@ -14,6 +14,7 @@ from abide_assets.evaluation.confounds import confound_table
 from abide_assets.evaluation.metrics import metrics, split_metrics
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.evaluation.verdicts import ABOVE_CHANCE, verdicts
+from benchmarks import number_error_rates
 from benchmarks.simulated_studies import cross_validate, subject_table
 from benchmarks.timing import print_table
 
@@ -161,6 +162,7 @@ def main() -> None:
             for trap in TRAPS
         ]
     )
+    number_error_rates.main()
 
 
 if __name__ == "__main__":

@@ -128,7 +128,7 @@ def target_named(column: str | None) -> Target:
         values=lambda subjects: subjects["label"].to_numpy(np.float64),
         strata=quartiles,
         stratum_sizes=_halves,
-        stratum_names=(f"lower in {column}", f"higher in {column}"),
+        stratum_names=(f"of lower {column}", f"of higher {column}"),
         counts=lambda y: {},
         describe=lambda y: f"{column} from {y.min():.4g} to {y.max():.4g}, mean {y.mean():.4g}",
         predicted=lambda scores: scores,

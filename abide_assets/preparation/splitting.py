@@ -61,13 +61,13 @@ def make_splits(study: Study, subjects: pd.DataFrame) -> dict[str, Split]:
     def within_site(partition: Partition) -> Split:
         pool = sites == partition.site
         fold = np.full(len(subjects), -1)
-        enough = target.stratum_sizes(y[pool]).min() >= plan.within_site_folds
-        if enough:
+        few = _too_few(target, y[pool], plan.within_site_folds)
+        if not few:
             seed = derive_seed(study.seed, partition.site)
             fold[pool] = stratified_folds(strata[pool], plan.within_site_folds, seed, units[pool])
         split = hold_out(partition.name, "within", 1, fold == partition.fold, pool, units)
-        reason = f"a class has fewer subjects at this site than {plan.within_site_folds} folds"
-        return split if enough else replace(split, skipped=reason)
+        reason = f"this site has fewer than {plan.within_site_folds} {few}, one for each fold"
+        return replace(split, skipped=reason) if few else split
 
     def split_of(partition: Partition) -> Split:
         match partition.scheme:
@@ -100,9 +100,15 @@ def restrict(split: Split, usable: np.ndarray, target: "Target", y: np.ndarray) 
     skipped = split.skipped
     if not skipped and not test.size and split.scheme != FINAL:
         skipped = "nobody is left to hold out"
-    if not skipped and target.stratum_sizes(y[train]).min() < SMALLEST_CLASS:
-        skipped = f"a class has fewer than {SMALLEST_CLASS} training subjects"
+    if not skipped and (few := _too_few(target, y[train], SMALLEST_CLASS)):
+        skipped = f"it has fewer than {SMALLEST_CLASS} {few} to train on"
     return replace(split, train=train, test=test, skipped=skipped)
+
+
+def _too_few(target: "Target", y: np.ndarray, least: int) -> str | None:
+    """Of whom there are fewer than `least`, if anyone."""
+    sizes = target.stratum_sizes(y)
+    return target.stratum_names[sizes.argmin()] if sizes.min() < least else None
 
 
 def split_warnings(

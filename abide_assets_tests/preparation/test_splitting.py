@@ -81,7 +81,7 @@ def test_a_site_that_is_empty_or_short_of_a_class_is_skipped_with_the_reason():
     subjects.loc[subjects.index[subjects["site"] == "UM"][2:], "label"] = 1
     splits = make_splits(study(within_site_folds=3), subjects)
     assert splits["site-KKI"].skipped == "nobody is left to hold out"
-    assert "fewer subjects at this site than 3 folds" in splits["within-UM-1"].skipped
+    assert "this site has fewer than 3 c" in splits["within-UM-1"].skipped
     assert splits["site-UM"].skipped is splits["within-NYU-1"].skipped is None
 
 
