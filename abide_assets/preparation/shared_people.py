@@ -13,7 +13,6 @@ from abide_assets.cohort.names import loose
 from abide_assets.features import identity
 from abide_assets.preparation.same_person import gallery_path, stored_gallery
 from abide_assets.views.feature_store import Content, FeatureStore
-from abide_assets.views.sample import ABSENT
 
 if TYPE_CHECKING:
     from abide_assets.preparation.inputs import StudyInputs
@@ -27,11 +26,12 @@ def shared_people(first: StudyInputs, second: StudyInputs) -> pd.DataFrame:
     for name in first.features.keys() & second.features.keys():
         pairs.append(_by_scan(first.features[name], second.features[name]))
         for end, inputs in (("first", first), ("second", second)):
-            rows = inputs.rows[name]
-            owners = pd.Series(np.flatnonzero(rows != ABSENT), rows[rows != ABSENT])
-            pairs[-1][end] = pairs[-1][end].map(owners)
-    found = pd.concat(pairs).dropna(subset=["first", "second"])
-    found = found.astype({"first": int, "second": int, "similarity": float})
+            # A scan that is left out still tells who someone is.
+            owners = pd.Index(inputs.subjects["subject"]).get_indexer(
+                list(inputs.located[name].files)
+            )
+            pairs[-1][end] = owners[pairs[-1][end]]
+    found = pd.concat(pairs).query("first >= 0 and second >= 0")
     return found.groupby(["first", "second"], as_index=False)["similarity"].max()
 
 

@@ -1,7 +1,10 @@
 """Which of a further cohort's scans are unlike the study's own, as `abide predict` judges it."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from abide_assets.catalog import FEATURES, SERIES
 from abide_assets.catalog.views.connectivity import CORRELATIONS
@@ -13,6 +16,7 @@ from abide_assets.views.feature_store import Content, FeatureStore
 from abide_assets.views.sample import read_parts
 
 _UNLIKE = "unlike the study's own scans"
+_SCANS_PER_TASK = 32
 
 
 def unlike_path(store: FeatureStore) -> Path:
@@ -26,14 +30,15 @@ def unlike_reasons(store: FeatureStore, main: FeatureStore) -> list[str | None]:
     def compute() -> Content:
         series, is_matrix = read_parts(main.feature(SERIES))
         volumes = [len(one) for one, ready in zip(series, is_matrix, strict=True) if not ready]
-        usual, known = typical.describe_typical(list(main.connectivity), volumes), set(main.digests)
-        reasons = [
-            None if digest in known else how_unlike(Scan(None, values, bool(ready)), usual)
-            for values, ready, digest in zip(
-                *read_parts(store.feature(SERIES)), store.digests, strict=True
-            )
-        ]
-        return {}, {"reasons": reasons}
+        usual = typical.describe_typical(list(main.connectivity), volumes)
+        starts = range(0, len(store.subjects), _SCANS_PER_TASK)
+        tasks = [(store.feature(SERIES), slice(at, at + _SCANS_PER_TASK), usual) for at in starts]
+        found = chain(*store.spread(_judge, tasks, "likeness"))
+        # A copy of one of the study's own scans is never unlike them.
+        copies = np.isin(store.digests, main.digests)
+        return {}, {
+            "reasons": [None if copy else one for one, copy in zip(found, copies, strict=True)]
+        }
 
     reasons = store.derived("unlike", _version(), compute).notes["reasons"]
     unlike = [row for row, reason in enumerate(reasons) if reason]
@@ -47,6 +52,12 @@ def unlike_reasons(store: FeatureStore, main: FeatureStore) -> list[str | None]:
             f"One is {store.subjects[row].files[0]}: {reasons[row]}"
         )
     return [reason and f"{_UNLIKE}: {reason.partition('. ')[0].rstrip('.')}" for reason in reasons]
+
+
+def _judge(task: tuple[Path, slice, typical.Typical]) -> list[str | None]:
+    series, subjects, usual = task
+    scans = zip(*read_parts(series, subjects), strict=True)
+    return [how_unlike(Scan(None, values, bool(ready)), usual) for values, ready in scans]
 
 
 def _version() -> list[int]:

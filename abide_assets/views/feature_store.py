@@ -131,6 +131,10 @@ class FeatureStore:
             self._verified.add(path)
         return path
 
+    def spread(self, compute: Callable[[Any], Any], tasks: Sequence[Any], work: str) -> list[Any]:
+        """Runs tasks on these scans on all cores, under the store's own progress bars."""
+        return spread(compute, tasks, f"{self.name}/{work}", self._progress, home=self._home)
+
     def _read(self) -> Content:
         work = f"{self.name}/time_series"
         regions, scans, conventions = read_cohort(

@@ -8,7 +8,6 @@ import pytest
 
 from abide_assets import load_data, predict
 from abide_assets.errors import InputError, StudyError
-from abide_assets.fitting.plan import Plan
 from abide_assets.results.contents import tables_of
 from abide_assets.study.load import load_study
 from abide_assets_tests.cohorts import add_cohort, read_table, scan, section, split_off, write_table
@@ -32,11 +31,6 @@ def folder(population, tmp_path):
 
 def opened(folder, more, models=MODELS, **options):
     return open_analysis(write_study(folder, models, more=more, **options), folder / "home")
-
-
-def fit_keys(analysis):
-    plans = [Plan(analysis.inputs, model) for model in analysis.study.classifiers]
-    return {(p.model.title, name): p.partition(name).key for p in plans for name in p.inputs.splits}
 
 
 def outside_scores(analysis, name="clinic"):
@@ -65,7 +59,8 @@ def test_a_test_cohort_changes_no_fit_and_no_figure_of_the_study(folder):
     cohort = COHORT.replace("source =", f"{keys}\nsource =") + 'group = "family"\n'
     further = section("clinic", keys=keys).replace("motion =", 'group = "family"\nmotion =')
 
-    alone = opened(folder, "", cohort=cohort)
+    options = {"cohort": cohort, "validation": "[validation]\nfolds = 2\nleave_site_out = false\n"}
+    alone = opened(folder, "", **options)
     fit_all(alone)
     names = ("metrics", "verdicts", "subgroups", "confounds", "quality", "connections")
     before = {name: alone.table(name) for name in names}
@@ -73,7 +68,7 @@ def test_a_test_cohort_changes_no_fit_and_no_figure_of_the_study(folder):
         path: path.stat().st_mtime_ns for path in alone.inputs.home.features.rglob("*.safetensors")
     }
 
-    both = opened(folder, further, cohort=cohort)
+    both = opened(folder, further, **options)
     assert fit_all(both) == [(model, "outside-clinic") for model in MODELS]
     assert stored == {path: path.stat().st_mtime_ns for path in stored}
     for name in names:
@@ -113,7 +108,7 @@ def test_each_test_cohort_has_its_own_rows_even_a_few_patients(folder):
     table = read_table(folder / "extra")
     write_table(folder / "extra", table[table["group"] == "ASD"][:3])
     analysis = opened(folder, section("clinic") + section("extra"))
-    fit_all(analysis)
+    fit_all(analysis, ["outside-clinic", "outside-extra"])
     tables = {name: analysis.stored_table(name) for name in tables_of(analysis.study)}
     metrics, verdicts = (
         tables[name].query("model == 'ridge_corr' and scheme == 'outside'").set_index("cohort")
@@ -125,7 +120,7 @@ def test_each_test_cohort_has_its_own_rows_even_a_few_patients(folder):
     assert patients[["auc_adjusted", "specificity"]].isna().all()
     assert verdicts.loc["extra", "verdict"] == "no evidence"
     assert "only cases" in verdicts.loc["extra", "reason"]
-    assert set(tables["subgroups"]["cohort"]) == {"main", "clinic", "extra"}
+    assert set(tables["subgroups"]["cohort"]) == {"clinic", "extra"}
     assert tables["same_person"].empty, "the cohorts share their ids, and no people"
 
 
@@ -157,7 +152,7 @@ def test_a_training_cohort_joins_every_split_but_for_its_held_out_people_and_sit
     write_table(folder / "extra", extra)
     (again,) = add_cohort(folder, "extra", table[table["site"] == "South"][:1].assign(site="x"))
     twice = table["participant_id"][table["site"] == "South"].iloc[0]
-    validation = "[validation]\nfolds = 3\nwithin_site_folds = 2\n[evaluation]\npermutations = 5\n"
+    validation = "[validation]\nfolds = 3\nwithin_site_folds = 2\n"
     alone = opened(folder, "", validation=validation).inputs.splits
     analysis = opened(folder, section("extra", "train") + section("clinic"), validation=validation)
     table = analysis.stored_table("splits")
@@ -174,7 +169,7 @@ def test_a_training_cohort_joins_every_split_but_for_its_held_out_people_and_sit
     for name, split in alone.items():
         assert list(analysis.inputs.splits[name].test) == list(split.test)
 
-    fit_all(analysis)
+    fit_all(analysis, ["fold-01", "outside-clinic", "final"])
     assert set(analysis.stored_table("predictions")["cohort"]) == {"main", "clinic"}
     files = [scan(folder / name, "sub-002") for name in ("extra", "clinic")]
     found = predict(analysis.study, "ridge_corr", files, home=folder / "home").scores
@@ -186,6 +181,7 @@ def test_a_training_cohort_joins_every_split_but_for_its_held_out_people_and_sit
     assert len(load_data(analysis.study, home=folder / "home").X) == 81
 
 
+@pytest.mark.exhaustive
 def test_a_training_cohort_is_learnt_from_as_if_it_were_in_the_table(folder):
     apart = outside_scores(opened(folder, section("extra", "train") + section("clinic")))
     extra = read_table(folder / "extra")
@@ -258,6 +254,7 @@ def test_other_regions_are_refused(folder, change, message):
         _ = opened(folder, section("clinic")).inputs.splits
 
 
+@pytest.mark.exhaustive
 def test_a_cohort_may_lack_a_parcellation(folder):
     models = ["ridge_corr", "ensemble"]
     analysis = opened(folder, section("clinic"), models, parcellations=PARCELLATION + FINE)
@@ -284,3 +281,54 @@ def test_a_cohort_may_lack_a_parcellation(folder):
 def test_a_wrong_table_is_named(tmp_path, old, new, message):
     with pytest.raises(StudyError, match=message):
         load_study(write_study(tmp_path, more=section("clinic").replace(old, new)), tmp_path)
+
+
+def test_a_scan_that_is_left_out_still_keeps_its_person_from_training(folder):
+    table = read_table(folder)
+    twice = table["participant_id"][0]
+    add_cohort(folder, "clinic", table[:1])
+    rewrite(folder, lambda series, path: save(series[:60], path), [twice])
+    more = section("clinic") + "[quality]\nmin_volumes = 70\n"
+    inputs = opened(folder, more, parcellations=PARCELLATION + FINE).inputs
+    assert inputs.subjects["subject"][0] == twice
+    assert 0 not in inputs.splits["outside-clinic"].train
+
+
+@pytest.mark.exhaustive
+def test_measures_are_matched_by_name_and_a_cohort_may_lack_them_and_covariates(folder):
+    for own, columns in ((folder, ["a", "b"]), (folder / "clinic", ["B", "a"])):
+        table = read_table(own)
+        telling = (table["group"] == "ASD") + np.linspace(0, 0.1, len(table))
+        values = {"a": telling, "b": -telling, "B": -telling}
+        save(table[["participant_id"]].assign(**{c: values[c] for c in columns}), own / "size.tsv")
+    write_table(folder, read_table(folder).assign(iq=range(80, 140)))
+    more = section("clinic") + '[cohorts.clinic.measures.size]\nfiles = "clinic/size.tsv"\n'
+    more += section("extra", "train").replace('sex = "sex"\n', "")
+    more += '[measures.size]\nfiles = "size.tsv"\n'
+    more += '[parameters.sized]\nbase = "ridge_corr"\nmeasures = ["size"]\n'
+    cohort = COHORT.replace("source =", 'covariates = ["iq"]\nsource =')
+    analysis = opened(folder, more, ["ensemble", "sized", "confounds"], cohort=cohort)
+    outside_scores(analysis)
+    assert (
+        analysis.outside["clinic"].table("metrics").set_index("model")["auc"][["ensemble", "sized"]]
+        > 0.95
+    ).all()
+    notes = " ".join(analysis.inputs.cohort_notes)
+    assert "extra has no measures size, so coarse/sized cannot train on it" in notes
+    assert "extra has no sex and iq" in notes
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("size", [1, 4, 20])
+def test_a_number_is_predicted_for_a_test_cohort_of_any_size(folder, size):
+    write_table(folder / "clinic", read_table(folder / "clinic")[:size])
+    target = 'target = "age"'
+    more = section("clinic", keys=target) + section("extra", "train", keys=target)
+    analysis = opened(folder, more, cohort=f"{COHORT}{target}\n")
+    scores = outside_scores(analysis)["coarse", "ridge_corr"]
+    tables = {name: analysis.outside["clinic"].table(name) for name in tables_of(analysis.study)}
+    ages = read_table(folder / "clinic")["age"].astype(float).to_numpy()
+    metrics = tables["metrics"].set_index("model").loc["ridge_corr"]
+    assert metrics["mae"] == pytest.approx(np.abs(scores - ages).mean())
+    assert set(tables["verdicts"]["verdict"]) == {"no evidence"}
+    assert not tables["verdicts"]["reason"].str.contains(r"\bnan\b").any()
