@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, compress
 from pathlib import Path
 
 import numpy as np
@@ -96,10 +96,11 @@ def _told_apart(tables: dict[Path, pd.DataFrame]) -> dict[Path, pd.DataFrame]:
     subjects = {path: set(one.index) for path, one in tables.items()}
     for (path, one), (other_path, other) in combinations(tables.items(), 2):
         both = list(subjects[path] & subjects[other_path])
-        if path.stem != other_path.stem and len(both) > max(len(one), len(other)) / 2:
-            shared = one.columns.intersection(other.columns)
-            values = (table.loc[both, shared].to_numpy() for table in (one, other))
-            twofold.update(shared[_differ(*values, shared).mean(axis=0) > 0.5])
+        if path.stem == other_path.stem or len(both) <= max(len(one), len(other)) / 2:
+            continue
+        if shared := [name for name in one if name in other and not is_whole_brain(name)]:
+            first, second = (table.loc[both, shared].to_numpy() for table in (one, other))
+            twofold.update(compress(shared, _differ(first, second, shared).mean(axis=0) > 0.5))
     return {
         path: one.rename(columns={name: f"{path.stem}/{name}" for name in twofold})
         for path, one in tables.items()
