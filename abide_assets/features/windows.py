@@ -16,7 +16,7 @@ def runs_of(scan: np.ndarray) -> list[np.ndarray]:
     """
     sums = np.abs(np.cumsum(scan[:-1], axis=0, dtype=np.float64))
     runs, start = [], 0
-    for end in np.flatnonzero(sums.max(axis=1, initial=0) < _ROUNDING) + 1:
+    for end in (np.flatnonzero(sums.max(axis=1, initial=0) < _ROUNDING) + 1).tolist():
         variances = scan[start:end].var(axis=0, dtype=np.float64)
         if variances.any() and np.allclose(variances[variances > 0], 1, atol=_ROUNDING):
             runs.append(scan[start:end])

@@ -88,7 +88,7 @@ def train(
 
 def nesterov(
     parameters: Iterable[Any], rate: float, device: torch.device, decay: float = 0
-) -> torch.optim.Optimizer:
+) -> torch.optim.SGD:
     return torch.optim.SGD(
         parameters, rate, momentum=0.9, weight_decay=decay, nesterov=True, fused=_fuses(device)
     )
@@ -96,17 +96,21 @@ def nesterov(
 
 def adam(
     parameters: Iterable[Any], rate: float, device: torch.device, decay: float = 0
-) -> torch.optim.Optimizer:
+) -> torch.optim.Adam:
     return torch.optim.Adam(parameters, rate, weight_decay=decay, fused=_fuses(device))
 
 
 def adamw(
     parameters: Iterable[Any], rate: float, device: torch.device, decay: float = 0
-) -> torch.optim.Optimizer:
+) -> torch.optim.AdamW:
     return torch.optim.AdamW(parameters, rate, weight_decay=decay, fused=_fuses(device))
 
 
-OPTIMIZERS = {"adam": adam, "adamw": adamw, "sgd": nesterov}
+OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "adam": adam,
+    "adamw": adamw,
+    "sgd": nesterov,
+}
 
 
 def _fuses(device: torch.device) -> bool:
