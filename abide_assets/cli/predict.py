@@ -107,9 +107,9 @@ def predict(
         click.echo(f"Note: {note}", err=True)
     click.echo(f"Wrote {out}. {result.scores['note'][0]}")
     if measures and result.measures is None:
-        known, options = "target", ""
+        known, codes = "target", ""
         if "probability" in result.scores:
-            known, options = "diagnosis", ", --case and --control"
+            known, codes = "diagnosis", ", --case and --control"
         if "label" in result.scores:
             raise InputError(
                 f"Everyone with a {known} is in the training cohort, so {measures} was not "
@@ -117,7 +117,7 @@ def predict(
             )
         raise InputError(
             f"{table} gives none of these subjects a {known}, so {measures} was not written. "
-            f"Check --column {known}=NAME{options}."
+            f"Check --column {known}=NAME{codes}."
         )
 
 

@@ -60,7 +60,7 @@ def pairs(
     """Under each scheme, each contrast's names, and its models on the subjects that they share."""
     schemes = sorted({run.scheme for run in by_run})
     for scheme, (first, second) in product(schemes, dict.fromkeys(contrasts)):
-        run, other = Run(*first, scheme), Run(*second, scheme)
+        run, other = Run._make((*first, scheme)), Run._make((*second, scheme))
         if run in by_run and other in by_run:
             model, baseline = paired(by_run[run], by_run[other])
             against = {"baseline": other.model, "baseline_parcellation": other.parcellation}

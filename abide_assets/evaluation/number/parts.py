@@ -18,6 +18,7 @@ from abide_assets.evaluation.columns import (
     with_intervals,
 )
 from abide_assets.evaluation.held_out import HeldOut, roster
+from abide_assets.evaluation.measures import Draws
 from abide_assets.evaluation.number.confounds import NumberConfounds
 from abide_assets.evaluation.number.measures import MEASURES, measures, runs
 from abide_assets.evaluation.number.uncertainty import Uncertainty, fisher
@@ -108,14 +109,14 @@ def _group_measures(rows: HeldOut, scheme: str, bootstrap: Bootstrap) -> Row:
 
 def _against_rest(within_sites: HeldOut, inside: np.ndarray, bootstrap: Bootstrap) -> Row:
     """One-sided, of r within sites, which a site's mean cannot move."""
-    r, errors = [], []
-    for side in (inside, ~inside):
-        rows = within_sites.take(side[within_sites.subject])
-        if not rows.n:
-            return {}
-        uncertainty = Uncertainty(rows, "kfold", bootstrap, len(np.unique(rows.site)))
-        drawn = measures(rows, uncertainty.draws)["r"]
-        r.append(drawn[0])
-        errors.append(uncertainty.error_of(drawn))
-    here, rest = fisher(np.array(r))
-    return {"rest_r": r[1], "p_value": special.ndtr((here - rest) / np.hypot(*errors))}
+    there = inside[within_sites.subject]
+    if there.all():
+        return {}
+    site = Uncertainty(within_sites.take(there), "kfold", bootstrap)
+    # The rest takes its part of everyone's draws: new ones for each site would fill the memory.
+    everyone = Uncertainty(within_sites, "kfold", bootstrap)
+    of_rest = Draws(everyone.draws.cluster[~there], everyone.draws.weights)
+    here = measures(within_sites.take(there), site.draws)["r"]
+    rest = measures(within_sites.take(~there), of_rest)["r"]
+    error = np.hypot(site.error_of(here), everyone.error_of(rest))
+    return {"rest_r": rest[0], "p_value": special.ndtr((fisher(here[0]) - fisher(rest[0])) / error)}

@@ -67,10 +67,10 @@ class FTest:
         return float(special.betainc(freedom / 2, new.shape[1] / 2, 1 - explained))
 
 
-def association_p(terms: Sequence[Terms], y: np.ndarray) -> float:
-    """Of a straight line or a bend in the ranks, which no outlier can sway."""
-    if not len(y) or not np.ptp(y):
+def association_p(terms: Sequence[Terms], label: np.ndarray) -> float:
+    """Of a straight line or a bend in the target's ranks, which no outlier can sway."""
+    if not len(label) or not np.ptp(label):
         return np.nan
-    nothing = np.empty((len(y), 0))
+    nothing = np.empty((len(label), 0))
     fixed = [block for term in terms for block in (term.plain, *term.curves[:1])]
-    return FTest(nothing, stats.rankdata(y)).p_value(np.hstack([nothing, *fixed]))
+    return FTest(nothing, stats.rankdata(label)).p_value(np.hstack([nothing, *fixed]))

@@ -1,6 +1,6 @@
 """95% intervals and tests for a number. The variance is doubled as it is for two groups."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy import special
@@ -16,6 +16,7 @@ from abide_assets.evaluation.uncertainty import (
 )
 
 _TINY = 1e-12
+_Change = Callable[[np.ndarray], np.ndarray]
 
 
 def fisher(r: np.ndarray) -> np.ndarray:
@@ -24,7 +25,7 @@ def fisher(r: np.ndarray) -> np.ndarray:
 
 # For each measure: to a scale on which it is about normal, back again, and its variance there
 # times the number of independent subjects. That of R² has no floor, as it vanishes with the effect.
-_SCALES = {
+_SCALES: dict[str, tuple[_Change, _Change, float]] = {
     "r": (fisher, np.tanh, 1.0),
     "r2": (lambda r2: -np.log(np.maximum(1 - r2, _TINY)), lambda z: -np.expm1(-z), 0.0),
     "mae": (lambda mae: np.log(np.maximum(mae, _TINY**2)), np.exp, 0.5),
