@@ -121,13 +121,17 @@ def _joined(blocks: list[_Tested]) -> _Tested:
 
 def _one_family(*kinds: dict[str, _Tested]) -> Iterator[dict[str, Links]]:
     """Each kind gets an equal share of the error, or the few pairs would drown in connections."""
-    largest = [np.max([one.largest for one in kind.values()] or [0], axis=0) for kind in kinds]
-    ranks = [_reaching(null, null) for null in largest if np.ndim(null)]
-    best = np.min(ranks, axis=0)
-    for kind, null in zip(kinds, largest, strict=True):
+    nulls = {
+        at: np.max([one.largest for one in kind.values()], axis=0)
+        for at, kind in enumerate(kinds)
+        if kind
+    }
+    # Each shuffle's best rank in any kind. A finding must rank better than most of these.
+    best = np.min([_reaching(null, null) for null in nulls.values()], axis=0)
+    for at, kind in enumerate(kinds):
         links = {}
         for name, (r, statistic, _) in kind.items():
-            p_value = _reaching(-best, -_reaching(null, statistic)) / len(best)
+            p_value = _reaching(-best, -_reaching(nulls[at], statistic)) / len(best)
             links[name] = Links(r.astype(float), np.where(np.isnan(r), np.nan, p_value))
         yield links
 

@@ -40,7 +40,8 @@ def keep_training_scans(home: Home, study: str, store: FeatureStore, rows: np.nd
         whole, connectivity = stored_gallery(store).arrays, store.connectivity
         arrays = {name: whole[name] for name in ("mean", "spread")}
         arrays |= {name: whole[name][rows] for name in ("departures", "bounds")}
-        arrays[_MEAN] = sum(connectivity[row].astype(float) for row in rows) / len(rows)
+        trained = np.isin(np.arange(len(connectivity)), rows)[:, None]
+        arrays[_MEAN] = connectivity.mean(axis=0, dtype=float, where=trained)
         series, is_matrix = read_parts(store.feature(SERIES))
         volumes = [len(series[row]) for row in rows if not is_matrix[row]]
         usual = typical.describe_typical([connectivity[row] for row in rows], volumes)

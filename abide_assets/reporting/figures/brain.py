@@ -14,7 +14,16 @@ from matplotlib.ticker import MaxNLocator
 
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.reporting.figures.brain_outline import SIDES, draw_outline
-from abide_assets.reporting.figures.style import BLUE, GREY, INK, VERMILION, WIDTH, short, styled
+from abide_assets.reporting.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    VERMILION,
+    WIDTH,
+    Style,
+    short,
+    styled,
+)
 
 _COLOURS = LinearSegmentedColormap.from_list("pattern", [BLUE, "#E4E4E4", VERMILION])
 # In inches. The figures are laid out by hand, as matplotlib's own layout doubles their time.
@@ -118,14 +127,14 @@ def _draw_brain(ax: Axes, rows: pd.DataFrame, regions: pd.DataFrame, scale: Norm
         draw_outline(ax, side, offset)
         lines = list(ends[:, :, side.axes] + offset)
         ax.add_collection(LineCollection(lines, colors=colours, linestyles=dashes, linewidths=1.6))
-        points = centres[:, side.axes] + offset
-        ax.scatter(*points[_MOST_NUMBERED:].T, s=6, color=INK, zorder=3)
+        numbered, others = np.split(centres[:, side.axes] + offset, [_MOST_NUMBERED])
+        ax.scatter(others[:, 0], others[:, 1], s=6, color=INK, zorder=3)
         # Where two regions lie behind each other, the stronger one is on top.
-        shown = _uncovered(points[:_MOST_NUMBERED])
-        dot = {"facecolors": "white", "edgecolors": INK, "linewidths": 0.5, "zorder": 4}
-        ax.scatter(*points[:_MOST_NUMBERED][::-1].T, s=62, **dot)
-        for at in shown:
-            ax.text(*points[at], str(at + 1), size=5, ha="center", va="center_baseline", zorder=5)
+        dot: Style = {"facecolors": "white", "edgecolors": INK, "linewidths": 0.5, "zorder": 4}
+        ax.scatter(numbered[::-1, 0], numbered[::-1, 1], s=62, **dot)
+        for at in _uncovered(numbered):
+            x, y = numbered[at]
+            ax.text(x, y, str(at + 1), size=5, ha="center", va="center_baseline", zorder=5)
         left = offset[0] + side.shift[0]
         for x, letter in zip(
             (left + 4, left + (182 if side.ends == "PA" else 140)), side.ends, strict=True
@@ -150,7 +159,7 @@ def _draw_matrix(ax: Axes, rows: pd.DataFrame, scale: Normalize, side: float) ->
     ax.pcolormesh(values, cmap=_COLOURS, norm=scale, edgecolors="white", linewidth=0.6)
     cell = 72 * side / len(names)
     linked = (rows["p_adjusted"] < ALPHA).to_numpy()
-    star = {"marker": "*", "color": INK, "edgecolors": "white", "linewidths": 0.3}
+    star: Style = {"marker": "*", "color": INK, "edgecolors": "white", "linewidths": 0.3}
     ax.scatter(across[linked] + 0.5, down[linked] + 0.5, s=min(cell * 0.6, 9) ** 2, **star)
     places, labels, size = np.arange(len(names)) + 0.5, names.map(short), min(7.5, cell)
     ax.set_xticks(places, labels, rotation=45, ha="right", rotation_mode="anchor", size=size)

@@ -98,7 +98,7 @@ def _findings(leaderboard: Leaderboard, listed: pd.DataFrame) -> Text:
         return Text("Too few subjects are alike in their confounds.", "Nothing could be tested.")
     found, target = leaderboard.table("significant_connections"), _link(leaderboard)
     if found.empty:
-        return Text("", f"No single connection goes with {target}.")
+        return Text("", f"No single connection was found to go with {target}.")
     counts = found["parcellation"].value_counts(sort=False)
     several = len(leaderboard.study.parcellations) > 1
     where = f": {joined([f'{n:,} in {name}' for name, n in counts.items()])}" if several else ""
@@ -120,7 +120,7 @@ def _networks(leaderboard: Leaderboard) -> Blocks:
         + (
             f"A star marks a pair whose summed connectivity goes with {target}."
             if len(linked)
-            else f"No pair’s summed connectivity goes with {target}."
+            else f"No pair was found to go with {target}."
         ),
     )
     several = {"Parcellation": "parcellation"} if table["parcellation"].nunique() > 1 else {}
