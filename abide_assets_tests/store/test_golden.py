@@ -3,10 +3,18 @@ import json
 import numpy as np
 import pytest
 
+from abide_assets import predict
 from abide_assets.assembly.model_file import load_model
 from abide_assets.catalog import CATALOG
 from abide_assets.store.entry import intact_entry
-from abide_assets_tests.store.golden.simulated import FOLDER, fit_study, new_scores, summaries
+from abide_assets_tests.store.golden.simulated import (
+    FOLDER,
+    fit_study,
+    new_scores,
+    sizes,
+    subject,
+    summaries,
+)
 
 RECORD = "python -m abide_assets_tests.store.golden"
 STORED = {
@@ -36,6 +44,16 @@ def test_every_learner_has_a_stored_model():
 @pytest.mark.parametrize("name", STORED)
 def test_a_stored_model_gives_its_recorded_scores(name):
     assert new_scores(FOLDER / f"{name}.safetensors") == pytest.approx(STORED[name], abs=1e-4)
+
+
+@pytest.mark.parametrize("folder", FOLDER.glob("sent_format_*"), ids=lambda path: path.name)
+def test_a_folder_that_was_sent_gives_its_recorded_scores(folder, tmp_path):
+    files = [tmp_path / f"s{number}.npy" for number in range(100, 106)]
+    for number, file in enumerate(files, 100):
+        np.save(file, subject(number)[0])
+    sizes(range(100, 106)).to_csv(tmp_path / "sizes.csv")
+    scores = predict(folder, files=files, measure_files=tmp_path / "sizes.csv").scores["score"]
+    assert list(scores) == pytest.approx(STORED["format_1/ridge_measured"][:6], abs=1e-4)
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from abide_assets.scoring import model_folder
+from abide_assets.scoring.final_model import find_final
 from abide_assets.store.entry import SUFFIX, write_entry
 from abide_assets.store.format import FORMAT
 from abide_assets_tests.store.golden.simulated import FOLDER, fit_study, new_scores, summaries
@@ -37,6 +39,10 @@ def record(plans):
     for name, (version, values) in summaries(plans).items():
         if versions.get(name, {}).get("versions") != version:
             versions[name] = {"versions": version, "values": rounded(values)}
+    if not (sent := FOLDER / f"sent_format_{model_folder.FORMAT}").exists():
+        plan = plans["ridge_measured"]
+        final = find_final(plan.inputs.study, plan.inputs.home, plan.model)
+        model_folder.pack(plan.inputs.study, plan.model, final, sent / model_folder.DATA)
     write(stored / "scores.json", scores)
     write(FOLDER / "versions.json", versions)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 
 from abide_assets.assembly.model_file import load_model
 from abide_assets.catalog import DIAGRAM_KERNELS, FEATURES, LEARNERS, SERIES
@@ -43,6 +44,11 @@ REGRESSORS = [
     "ensemble",
     "ensemble_age_sex",
 ]
+# These are fitted in a study that has a table of measures.
+MEASURED = {
+    "ridge_measured": 'base = "ridge_corr"\nmeasures = ["sizes"]',
+    "ensemble_measured": 'base = "ensemble"',
+}
 AUTOENCODERS = 'widths = [6, 4]\nepochs = [2, 2]\ndevice = "cpu"'
 
 
@@ -57,13 +63,22 @@ def subject(number):
     return signals, "AB"[number // 2 % 2], covariates
 
 
+def sizes(numbers):
+    """A table of measures, of which the first is larger in cases."""
+    rows = [np.random.RandomState(1000 + n).normal([n % 2 * 2, 50, 9]).round(3) for n in numbers]
+    return pd.DataFrame(rows, pd.Index([f"s{n}" for n in numbers], name="id"), list("abc"))
+
+
 def new_scores(model_file):
     """A stored model's scores and probabilities for six subjects whom it has not seen."""
     signals, sites, covariates = zip(*map(subject, range(100, 106)), strict=True)
     scans = [Scan(None, standardize(values).astype(np.float32), False) for values in signals]
     features, rows = {"ring": NewFeatures(scans, TOPOLOGY)}, {"ring": np.arange(len(scans))}
-    model = load_model(intact_entry(model_file))
-    scores = model.decision_function(Sample(features, rows, np.array(sites), np.array(covariates)))
+    entry = intact_entry(model_file)
+    model, read = load_model(entry), entry.notes["about"].get("measures", ())
+    measures = {name: sizes(range(100, 106)).to_numpy(np.float32) for name, _ in read}
+    sample = Sample(features, rows, np.array(sites), np.array(covariates), measures=measures)
+    scores = model.decision_function(sample)
     probabilities = model.probability(scores) if model.predicts == TWO_GROUPS else []
     return np.concatenate([scores, probabilities]).tolist()
 
@@ -79,11 +94,13 @@ def fit_study(folder):
     (folder / "participants.tsv").write_text("\n".join(rows))
     plans = _fit(folder, "golden", COHORT, MODELS, {"parameters.autoencoders": AUTOENCODERS})
     regressors = _fit(folder, "number", f'{COHORT}target = "level"\n', REGRESSORS, {})
+    sizes(range(SUBJECTS)).to_csv(folder / "sizes.csv")
+    plans |= _fit(folder, "measured", COHORT, MEASURED, {"measures.sizes": 'files = "sizes.csv"'})
     return plans | {f"{name}_number": one for name, one in regressors.items()}
 
 
 def _fit(folder, name, cohort, models, tables):
-    tables = {f"parameters.{model}": MODELS[model] for model in models} | tables
+    tables = {f"parameters.{model}": (MODELS | MEASURED)[model] for model in models} | tables
     tables["topology"] = "\n".join(f"{name} = {value!r}" for name, value in TOPOLOGY)
     study = write_study(
         folder,
