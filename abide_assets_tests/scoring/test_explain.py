@@ -29,16 +29,10 @@ pytestmark = pytest.mark.slow
 NETWORKS = [f"network:network {number}" for number in range(1, 5)]
 LINEAR = ["ridge_corr", "ridge_tangent", "cpm", "harmonized", "measured", "ensemble_age_sex"]
 MODELS = {"groups": [*LINEAR, "svm_corr", "confounds"], "number": LINEAR}
-MORE = """
-[parameters.harmonized]
-base = "ridge_corr"
-harmonize = true
-regress_confounds = true
-
-[parameters.measured]
-base = "ridge_corr"
-measures = ["anatomy"]
-"""
+SETTINGS = {
+    "harmonized": 'base = "ridge_corr"\nharmonize = true\nregress_confounds = true',
+    "measured": 'base = "ridge_corr"\nmeasures = ["anatomy"]',
+}
 
 
 @pytest.fixture(scope="module")
@@ -55,8 +49,13 @@ def fitted(tmp_path_factory):
     number = number.replace('case = "ASD"\ncontrol = "TC"', "")
     studies = {}
     for name, cohort in (("groups", COHORT), ("number", number)):
+        more = MEASURES + "".join(
+            f'[parameters.{model}]\nparcellations = ["coarse"]\n{SETTINGS.get(model, "")}\n'
+            for model in MODELS[name]
+            if model not in ("confounds", "ensemble_age_sex")
+        )
         studies[name] = write_study(
-            folder, MODELS[name], name=name, cohort=cohort, parcellations=both, more=MEASURES + MORE
+            folder, MODELS[name], name=name, cohort=cohort, parcellations=both, more=more
         )
         fit_all(open_analysis(studies[name], folder / "home"), ["final"])
     return SimpleNamespace(folder=folder, home=folder / "home", planted=planted, **studies)
