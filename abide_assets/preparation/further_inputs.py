@@ -10,7 +10,7 @@ from abide_assets.cohort.measures.join import in_columns
 from abide_assets.cohort.measures.read import MeasureTable
 from abide_assets.cohort.measures.unlike import unlike_rows, usual_measures
 from abide_assets.cohort.names import loose
-from abide_assets.cohort.phenotypes import Phenotypes
+from abide_assets.cohort.phenotypes import Phenotypes, load_phenotypes
 from abide_assets.errors import InputError, StudyError
 from abide_assets.evaluation.columns import COVARIATE
 from abide_assets.preparation.cohort_notes import notes_on
@@ -46,8 +46,11 @@ class FurtherInputs(StudyInputs):
 
     @cached_property
     def phenotypes(self) -> Phenotypes:
+        """It may lack columns that the models need of the study's own cohort."""
         with about_cohort(self.name):
-            return StudyInputs.phenotypes.func(self)
+            phenotypes = load_phenotypes(self.study.cohort, self.home.downloads)
+        self.require_enough(phenotypes.table)
+        return phenotypes
 
     @cached_property
     def measures(self) -> dict[str, MeasureTable]:

@@ -49,7 +49,7 @@ def unlike_reasons(store: FeatureStore, main: FeatureStore) -> list[str | None]:
         row = next(row for row in unlike if advice[row] == commonest)
         raise InputError(
             f"{len(unlike):,} of its {len(reasons):,} {store.name} scans are {_UNLIKE}. "
-            f"One is {store.subjects[row].files[0]}: {reasons[row]}"
+            f"One is {store.subjects[row].files[0]}: {reasons[row].replace('--layout', '`layout`')}"
         )
     return [reason and f"{_UNLIKE}: {reason.partition('. ')[0].rstrip('.')}" for reason in reasons]
 

@@ -10,10 +10,10 @@ from abide_assets.errors import AbideError, StudyError
 from abide_assets.evaluation.confounds import confound_notes
 from abide_assets.fitting.plan import Plan
 from abide_assets.preparation.inputs import StudyInputs
-from abide_assets.preparation.partitions import FINAL
+from abide_assets.preparation.partitions import FINAL, OUTSIDE
 from abide_assets.reporting.report.blocks import estimate
 from abide_assets.results.analysis import Analysis
-from abide_assets.results.leaderboard import Leaderboard, best_of
+from abide_assets.results.leaderboard import best_of, every_ranking
 from abide_assets.results.schemes import SCHEME_TITLES
 from abide_assets.scoring.final_model import FinalModel
 from abide_assets.scoring.scores import caveat
@@ -120,7 +120,7 @@ def find_evidence(study: Study, home: Home, model: StudyModel, final: FinalModel
         if (fit := plan.partition(FINAL)).key != final.key:
             raise StudyError("The study's data, settings or libraries have changed since this fit.")
         if analysis.fit_records.finished:
-            metrics = Leaderboard(analysis).metrics
+            metrics = every_ranking(analysis)
             own = (metrics[["parcellation", "model"]] == list(model.key)).all(axis=1)
             if len(rows := metrics[own & metrics["complete"]]):
                 return Evidence(analysis, rows, study.target.describe(plan.labels[fit.split.train]))
@@ -157,7 +157,8 @@ def model_card(model: StudyModel, final: FinalModel, evidence: Evidence | None) 
         needs.append(f"It runs its sender's code, {plain(own_code)}.")
     verdict, groups = verdict_line("none", NO_FIGURES), ""
     if evidence:
-        best = best_of(evidence.rows)
+        own = evidence.rows[evidence.rows["scheme"] != OUTSIDE]
+        best = best_of(own if len(own) else evidence.rows)
         verdict = verdict_line(best["verdict"], best["reason"])
         groups = f": {plain(evidence.trained_on)}"
     words = _WORDS[final.recipe.predicts]
@@ -198,9 +199,10 @@ def _performance(evidence: Evidence, headings: dict[str, str]) -> str:
     ]
     for row in evidence.rows.to_dict("records"):
         measures = " | ".join(estimate(name, ".3f", 1)(row) for name in headings)
-        lines.append(
-            f"| {SCHEME_TITLES[row['scheme']]} | {row['verdict']} | {row['n']} | {measures} |"
-        )
+        where = SCHEME_TITLES[row["scheme"]]
+        if row["scheme"] == OUTSIDE:
+            where += f" `{row['cohort']}`"
+        lines.append(f"| {where} | {row['verdict']} | {row['n']} | {measures} |")
     notes = confound_notes(evidence.analysis.table("confounds"))
     return "\n".join([*lines, "", plain(" ".join(notes))]).rstrip()
 

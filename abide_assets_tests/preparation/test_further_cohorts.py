@@ -1,5 +1,6 @@
 """A test cohort is scored and changes nothing else. A training cohort trains and is not scored."""
 
+import re
 import shutil
 
 import numpy as np
@@ -107,7 +108,9 @@ def test_its_labels_and_other_scans_change_no_score_and_predict_gives_the_same(f
 def test_each_test_cohort_has_its_own_rows_even_a_few_patients(folder):
     table = read_table(folder / "extra")
     write_table(folder / "extra", table[table["group"] == "ASD"][:3])
-    analysis = opened(folder, section("clinic") + section("extra"))
+    # They come with nothing that the baseline reads.
+    bare = re.sub(r"(site|age|sex|motion) = .*", "", section("extra"))
+    analysis = opened(folder, section("clinic") + bare)
     fit_all(analysis, ["outside-clinic", "outside-extra"])
     tables = {name: analysis.stored_table(name) for name in tables_of(analysis.study)}
     metrics, verdicts = (
