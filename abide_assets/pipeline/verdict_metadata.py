@@ -22,7 +22,7 @@ def headline(analysis: Analysis) -> dict[str, Any]:
     leaderboard = Leaderboard(analysis)
     if not leaderboard.settled:
         return {}
-    outside = {}
+    outside: dict[str, Any] = {}
     for name, cohort in analysis.outside.items():
         if (own := Leaderboard(cohort)).settled:
             outside |= {f"{key} on {name}": words for key, words in _verdict(own.best).items()}

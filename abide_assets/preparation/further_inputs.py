@@ -55,7 +55,7 @@ class FurtherInputs(StudyInputs):
     @cached_property
     def measures(self) -> dict[str, MeasureTable]:
         with about_cohort(self.name):
-            return StudyInputs.measures.func(self)
+            return super().measures
 
     @cached_property
     def measure_rows(self) -> dict[str, np.ndarray]:
@@ -105,10 +105,13 @@ class FurtherInputs(StudyInputs):
     @cached_property
     def quality(self) -> pd.DataFrame:
         """A scan that `abide predict` would refuse is left out."""
-        table = StudyInputs.quality.func(self)
-        for name, store in self.features.items():
-            with about_cohort(self.name):
-                reasons = unlike_reasons(store, self.main.features[name])
+        theirs = self.main.features
+        with about_cohort(self.name):
+            unlike = {
+                name: unlike_reasons(own, theirs[name]) for name, own in self.features.items()
+            }
+        table = super().quality
+        for name, reasons in unlike.items():
             own = table[(table["parcellation"] == name) & table["reason"].isna()]
             table.loc[own.index, "reason"] = [reasons[row] for row in own["row"]]
         return table

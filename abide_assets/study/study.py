@@ -166,7 +166,8 @@ class Study(StudyFile):
     @property
     def simulated(self) -> bool:
         """Whether any of its data are."""
-        return any(one.cohort.is_simulated for one in (self, *self.cohorts.values()))
+        further = (one.cohort for one in self.cohorts.values())
+        return any(cohort.is_simulated for cohort in (self.cohort, *further))
 
     @property
     def predicts(self) -> str:

@@ -12,8 +12,9 @@ from abide_assets.preparation.diagnose import diagnose
 from abide_assets.reporting.console import print_results
 from abide_assets.store.home import Home
 from abide_assets.tracking.mlflow_store import connect
+from abide_assets.tracking.tracked_runs import tracked_runs
 from abide_assets_tests.cohorts import add_cohort, read_table, scan, section, split_off, write_table
-from abide_assets_tests.studies import result, write_study
+from abide_assets_tests.studies import open_analysis, result, write_study
 
 EVERY_COHORT = section("clinic") + section("few") + section("extra", "train")
 
@@ -77,17 +78,14 @@ def test_a_whole_run_reports_and_tracks_each_test_cohort(study, tmp_path, capsys
     monkeypatch.setenv("ABIDE_HOME", str(home.root))
     assert CliRunner().invoke(main, ["clean"]).exit_code == 0
     assert set(home.features.rglob("*.safetensors")) == stored
-    study.write_text(study.read_text().replace(section("few"), ""))
-    run_study(study, home)
     client = connect(home)
     runs = client.search_runs([client.get_experiment_by_name("small").experiment_id])
-    found = [
-        (run.data.params["scheme"], run.data.tags.get("cohort", ""), run.data.tags["superseded"])
+    logged = {
+        (run.data.params["scheme"], run.data.tags.get("cohort")): run.data.tags["fingerprint"]
         for run in runs
         if "scheme" in run.data.params
-    ]
-    assert sorted(found) == [
-        ("kfold", "", "false"),
-        ("outside", "clinic", "false"),
-        ("outside", "few", "true"),
-    ]
+    }
+    assert logged.pop(("outside", "few"))
+    assert logged.keys() == {("kfold", None), ("outside", "clinic")}
+    study.write_text(study.read_text().replace(section("few"), ""))
+    assert {run.key for run in tracked_runs(open_analysis(study, home.root))} == {*logged.values()}

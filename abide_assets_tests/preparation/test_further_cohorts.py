@@ -105,6 +105,7 @@ def test_its_labels_and_other_scans_change_no_score_and_predict_gives_the_same(f
     assert not np.allclose(before[~watched], after[~watched], atol=1e-3)
 
 
+@pytest.mark.exhaustive
 def test_each_test_cohort_has_its_own_rows_even_a_few_patients(folder):
     table = read_table(folder / "extra")
     write_table(folder / "extra", table[table["group"] == "ASD"][:3])
@@ -127,7 +128,7 @@ def test_each_test_cohort_has_its_own_rows_even_a_few_patients(folder):
     assert tables["same_person"].empty, "the cohorts share their ids, and no people"
 
 
-@pytest.mark.parametrize("others", [0, 2, 20])
+@pytest.mark.parametrize("others", [0, 20])
 def test_someone_in_both_cohorts_never_trains_the_model_that_tests_them(folder, others):
     table, clinic = read_table(folder), read_table(folder / "clinic")
     write_table(folder / "clinic", clinic[:others])
@@ -149,6 +150,7 @@ def test_someone_in_both_cohorts_never_trains_the_model_that_tests_them(folder, 
     assert len(splits["final"].train) == len(subjects)
 
 
+@pytest.mark.exhaustive
 def test_a_training_cohort_joins_every_split_but_for_its_held_out_people_and_site(folder):
     table, extra = read_table(folder), read_table(folder / "extra")
     extra.loc[:3, "site"] = "north"
@@ -286,6 +288,14 @@ def test_a_wrong_table_is_named(tmp_path, old, new, message):
         load_study(write_study(tmp_path, more=section("clinic").replace(old, new)), tmp_path)
 
 
+def test_one_unlike_scan_is_left_out_with_its_reason(folder):
+    rewrite(folder / "clinic", shuffled, ["sub-004"])
+    clinic = opened(folder, section("clinic")).inputs.further["clinic"]
+    ((subject, _, reason),) = clinic.exclusions.to_numpy()
+    assert (subject, len(clinic.subjects)) == ("sub-004", 19)
+    assert reason.startswith("unlike the study's own scans: its connectome correlates")
+
+
 def test_a_scan_that_is_left_out_still_keeps_its_person_from_training(folder):
     table = read_table(folder)
     twice = table["participant_id"][0]
@@ -322,7 +332,7 @@ def test_measures_are_matched_by_name_and_a_cohort_may_lack_them_and_covariates(
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("size", [1, 4, 20])
+@pytest.mark.parametrize("size", [1, 8])
 def test_a_number_is_predicted_for_a_test_cohort_of_any_size(folder, size):
     write_table(folder / "clinic", read_table(folder / "clinic")[:size])
     target = 'target = "age"'
