@@ -5,8 +5,9 @@ import pandas as pd
 from scipy import stats
 
 from abide_assets.evaluation.columns import COUNT, RUN, TEXT, Row, typed_table
-from abide_assets.evaluation.held_out import covariate, mean_by, roster, runs
+from abide_assets.evaluation.held_out import OUTSIDE, covariate, mean_by, roster, runs
 from abide_assets.evaluation.partial_correlation import CORRELATION, indicators, partial_correlation
+from abide_assets.evaluation.uncertainty import SHARED_TRAINING, critical_value, wilson
 
 MOTION_EFFECTS = RUN | {"level": TEXT, "n": COUNT} | CORRELATION
 
@@ -45,3 +46,19 @@ def _spearman(x: np.ndarray, y: np.ndarray, strata: np.ndarray, unit: np.ndarray
     return {"n": len(x)} | partial_correlation(
         stats.rankdata(x), stats.rankdata(y), indicators(strata), len(np.unique(unit))
     )
+
+
+def accuracy_by_fifth(predictions: pd.DataFrame, scheme: str) -> pd.DataFrame:
+    """For each `label` and fifth of its `motion`, the share that is `right`, with its interval.
+
+    The predictions are one model's, with each subject's motion.
+    """
+    right = predictions.assign(right=predictions["predicted"] == predictions["label"])
+    people = right.groupby("subject")[["label", "motion", "right"]].mean()
+    fifth = np.ceil(5 * people.groupby("label")["motion"].rank(pct=True)).rename("fifth")
+    table = people.groupby(["label", fifth]).agg(
+        motion=("motion", "median"), right=("right", "mean"), n=("right", "size")
+    )
+    inflation, reach = 1 if scheme == OUTSIDE else SHARED_TRAINING, critical_value(np.inf)
+    ends = [wilson(row.right, row.n / inflation, reach) for row in table.itertuples()]
+    return table.assign(low=[low for low, _ in ends], high=[high for _, high in ends]).reset_index()

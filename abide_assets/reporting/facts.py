@@ -2,11 +2,6 @@
 
 from dataclasses import dataclass
 
-from abide_assets.catalog.learner import TWO_GROUPS
-from abide_assets.evaluation.confounds import ADJUSTED, named
-from abide_assets.results.analysis import Analysis
-from abide_assets.study.further_cohort import MAIN
-
 
 @dataclass(frozen=True)
 class Facts:
@@ -34,22 +29,6 @@ class Facts:
 
     def unadjusted(self, measure: str = "") -> str:
         return f"plain {measure or self.word}" if self.adjusted_for else measure or self.word
-
-
-def facts_of(analysis: Analysis) -> Facts:
-    study, inputs, target = analysis.study, analysis.inputs, analysis.study.target
-    return Facts(
-        study.predicts == TWO_GROUPS,
-        target.name,
-        target.measure,
-        target.plain,
-        target.word,
-        target.chance,
-        adjusted_for=tuple(named(inputs.confounds, ADJUSTED)),
-        several_sites=inputs.subjects["site"].nunique() > 1,
-        repeated=study.validation.repeats > 1 and analysis.cohort == MAIN,
-        parcellations=tuple(study.parcellations),
-    )
 
 
 def heading(words: str) -> str:

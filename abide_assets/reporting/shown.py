@@ -5,12 +5,31 @@ from functools import cached_property
 
 import pandas as pd
 
-from abide_assets.reporting.facts import Facts, facts_of
+from abide_assets.catalog.learner import TWO_GROUPS
+from abide_assets.evaluation.confounds import ADJUSTED, named
+from abide_assets.reporting.facts import Facts
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.leaderboard import Leaderboard
+from abide_assets.study.further_cohort import MAIN
 
 # How many models a figure has room for.
 CURVES, SERIES_IN_A_ROW = 5, 3
+
+
+def facts_of(analysis: Analysis) -> Facts:
+    study, inputs, target = analysis.study, analysis.inputs, analysis.study.target
+    return Facts(
+        study.predicts == TWO_GROUPS,
+        target.name,
+        target.measure,
+        target.plain,
+        target.word,
+        target.chance,
+        adjusted_for=tuple(named(inputs.confounds, ADJUSTED)),
+        several_sites=inputs.subjects["site"].nunique() > 1,
+        repeated=study.validation.repeats > 1 and analysis.cohort == MAIN,
+        parcellations=tuple(study.parcellations),
+    )
 
 
 class Shown(Leaderboard):

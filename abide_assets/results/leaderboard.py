@@ -22,18 +22,6 @@ def known_covariates(analysis: Analysis) -> list[str]:
     return [*known, *analysis.study.cohort.covariates, *site]
 
 
-def marks_in(table: pd.DataFrame) -> list[str]:
-    """What † and ‡ mean, if the table has them."""
-    if table.empty:
-        return []
-    names = table.filter(["name", "baseline_name"]).to_numpy().flat
-    marks = {
-        "† Also reads age and sex": any("†" in name for name in names),
-        "‡ Saw the site’s unlabelled scans": (table["scheme"] == ADAPTED).any(),
-    }
-    return [note for note, applies in marks.items() if applies]
-
-
 def ranked(study: Study, metrics: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
     """With the verdicts. By scheme; within one, imaging-only models from the best, then others."""
     table = metrics.merge(verdicts[[*MODEL_KEYS, "verdict", "reason"]], on=MODEL_KEYS, how="left")

@@ -1,7 +1,10 @@
 """Figures show the numbers that they are given."""
 
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import product
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
@@ -19,7 +22,6 @@ from abide_assets.reporting.facts import Facts
 from abide_assets.reporting.figures import errors, groups, learning, matrices, models, topology
 from abide_assets.reporting.figures.cohort_data import principal_components
 from abide_assets.reporting.figures.contents import FIGURES
-from abide_assets.reporting.figures.drawing import DRAW
 from abide_assets.reporting.figures.style import GREEN, GREY, VERMILION, render, short
 from abide_assets.study.study import Topology
 from abide_assets_tests.reporting.pages import texts_in
@@ -87,7 +89,7 @@ def test_a_ranking_of_74_models_puts_each_on_its_own_legible_row():
         title=table["name"] + table["parcellation"],
         scheme="kfold",
         n=100,
-        verdict="above chance",
+        above_chance=True,
         imaging=True,
         is_baseline=False,
         auc_pooled=auc,
@@ -183,5 +185,12 @@ def test_the_command_says_what_is_wrong(figure_command, words, message):
     assert finished.exit_code != 0 and message in finished.output
 
 
-def test_every_figure_has_a_function_that_draws_it():
-    assert DRAW.keys() == FIGURES.keys()
+@pytest.mark.slow
+def test_a_worker_draws_without_importing_the_statistics():
+    """They would take it longer than the drawing."""
+    paths = {f"abide_assets.reporting.figures.{kind.draw}" for kind in FIGURES.values()}
+    assert all(callable(resolve_name(path)) for path in paths)
+    modules = ", ".join(path.partition(":")[0] for path in paths if "topology" not in path)
+    code = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert {"matplotlib", "numba", "sklearn", "pandera"} & set(loaded.split()) == {"matplotlib"}

@@ -4,11 +4,12 @@ import numpy as np
 from scipy.linalg import eigh
 
 from abide_assets.catalog.views.topology import DIAGRAMS
+from abide_assets.cohort.scans.quality import OUTLIER_DISTANCE
 from abide_assets.features.connectivity import to_matrices
 from abide_assets.fitting.plan import Fit, Plan
 from abide_assets.preparation.partitions import FINAL
-from abide_assets.reporting.facts import facts_of
 from abide_assets.reporting.figures.result_data import Arguments
+from abide_assets.reporting.shown import facts_of
 from abide_assets.results.analysis import Analysis
 from abide_assets.store.entry import open_entry
 from abide_assets.store.feature_parts import take
@@ -20,7 +21,7 @@ COMPONENTS = 50
 
 
 def quality(analysis: Analysis) -> Arguments:
-    return analysis.table("quality"), facts_of(analysis)
+    return analysis.table("quality"), OUTLIER_DISTANCE, facts_of(analysis)
 
 
 def topological_parcellation(study: Study) -> str | None:

@@ -1,4 +1,4 @@
-"""The figures that a study can have. `drawing.py` has the function that draws each."""
+"""The figures that a study can have."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ Source = TypeVar("Source")
 @dataclass(frozen=True)
 class FigureKind(Generic[Source]):
     select: Callable[[Source], result_data.Arguments]
+    # The module here, and its function, that draws what was selected. Only a worker imports it.
+    draw: str
     # The figure is as fresh as this table.
     table: str
     title: str
@@ -25,47 +27,84 @@ class FigureKind(Generic[Source]):
 
 # These wait until every fit is finished.
 OF_RESULTS: dict[str, FigureKind[Shown]] = {
-    "ranking": FigureKind(result_data.ranking, "verdicts", "The models ranked"),
-    "differences": FigureKind(result_data.differences, "comparisons", "Differences between models"),
-    "grid": FigureKind(result_data.grid, "metrics", "Methods against features"),
-    "p_values": FigureKind(result_data.p_values, "comparisons", "The matrix of p-values"),
-    "replication": FigureKind(
-        result_data.replication, "replication", "Published accuracies beside ours"
+    "ranking": FigureKind(result_data.ranking, "models:ranking", "verdicts", "The models ranked"),
+    "differences": FigureKind(
+        result_data.differences, "models:differences", "comparisons", "Differences between models"
     ),
-    "predicted": FigureKind(result_data.predicted, "predictions", "Predicted against observed"),
-    "roc": FigureKind(result_data.roc, "predictions", "ROC curves"),
-    "confusion": FigureKind(result_data.confusion, "predictions", "Confusion matrices"),
-    "calibration": FigureKind(result_data.calibration, "reliability", "Calibration"),
-    "sites": FigureKind(result_data.sites, "site_metrics", "Results at each site"),
-    "motion": FigureKind(result_data.motion, "motion_effects", "Accuracy against head motion"),
-    "subgroups": FigureKind(result_data.subgroups, "subgroups", "Subgroups"),
+    "grid": FigureKind(result_data.grid, "matrices:grid", "metrics", "Methods against features"),
+    "p_values": FigureKind(
+        result_data.p_values, "matrices:p_values", "comparisons", "The matrix of p-values"
+    ),
+    "replication": FigureKind(
+        result_data.replication,
+        "models:replication",
+        "replication",
+        "Published accuracies beside ours",
+    ),
+    "predicted": FigureKind(
+        result_data.predicted, "predicted:predicted", "predictions", "Predicted against observed"
+    ),
+    "roc": FigureKind(result_data.roc, "errors:roc", "predictions", "ROC curves"),
+    "confusion": FigureKind(
+        result_data.confusion, "matrices:confusion", "predictions", "Confusion matrices"
+    ),
+    "calibration": FigureKind(
+        result_data.calibration, "errors:calibration", "reliability", "Calibration"
+    ),
+    "sites": FigureKind(result_data.sites, "groups:sites", "site_metrics", "Results at each site"),
+    "motion": FigureKind(
+        result_data.motion, "groups:motion", "motion_effects", "Accuracy against head motion"
+    ),
+    "subgroups": FigureKind(result_data.subgroups, "groups:subgroups", "subgroups", "Subgroups"),
     "adaptation": FigureKind(
-        result_data.adaptation, "adaptation_costs", "The cost of adapting to a site"
+        result_data.adaptation,
+        "groups:adaptation",
+        "adaptation_costs",
+        "The cost of adapting to a site",
     ),
     "label_permutation": FigureKind(
-        result_data.label_permutation, "label_permutation", "The permutation test"
+        result_data.label_permutation,
+        "learning:label_permutation",
+        "label_permutation",
+        "The permutation test",
     ),
     "learning_curve": FigureKind(
-        result_data.learning_curve, "learning_curve", "The learning curve"
+        result_data.learning_curve,
+        "learning:learning_curve",
+        "learning_curve",
+        "The learning curve",
     ),
-    "loss_curves": FigureKind(result_data.loss_curves, "loss_curves", "Loss curves"),
+    "loss_curves": FigureKind(
+        result_data.loss_curves, "learning:loss_curves", "loss_curves", "Loss curves"
+    ),
     "brain_networks": FigureKind(
-        brain_data.brain_networks, "brain_networks", "The pattern by brain network"
+        brain_data.brain_networks,
+        "brain:brain_networks",
+        "brain_networks",
+        "The pattern by brain network",
     ),
-    "connections": FigureKind(brain_data.connections, "connections", "The connections that matter"),
+    "connections": FigureKind(
+        brain_data.connections, "brain:connections", "connections", "The connections that matter"
+    ),
 }
 # The slowest are the last.
 OF_SCANS: dict[str, FigureKind[Analysis]] = {
-    "quality": FigureKind(cohort_data.quality, "quality", "Data quality"),
+    "quality": FigureKind(cohort_data.quality, "quality:quality", "quality", "Data quality"),
     "subject_topology": FigureKind(
-        cohort_data.subject_topology, "quality", "From correlations to topology"
+        cohort_data.subject_topology,
+        "topology:subject_topology",
+        "quality",
+        "From correlations to topology",
     ),
-    "group_topology": FigureKind(cohort_data.group_topology, "quality", "Topology by group"),
+    "group_topology": FigureKind(
+        cohort_data.group_topology, "topology:group_topology", "quality", "Topology by group"
+    ),
     "tsne_correlations": FigureKind(
-        cohort_data.tsne_correlations, "quality", "t-SNE of correlations"
+        cohort_data.tsne_correlations, "embedding:subject_map", "quality", "t-SNE of correlations"
     ),
     "tsne_codes": FigureKind(
         cohort_data.tsne_codes,
+        "embedding:subject_map",
         "predictions",
         "t-SNE of autoencoder codes",
         cohort_data.final_autoencoders_checksum,

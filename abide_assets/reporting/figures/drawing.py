@@ -1,44 +1,24 @@
-"""Draws a figure of `contents.py`. Only workers import this, and with it matplotlib."""
+"""What a worker does for one figure. It imports matplotlib, but none of the statistics."""
 
-from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
-from matplotlib.figure import Figure
+FORMATS = ("svg", "png")
 
-from abide_assets.reporting.figures import (
-    brain,
-    embedding,
-    errors,
-    groups,
-    learning,
-    matrices,
-    models,
-    predicted,
-    quality,
-    topology,
-)
 
-DRAW: dict[str, Callable[..., Figure]] = {
-    "ranking": models.ranking,
-    "differences": models.differences,
-    "grid": matrices.grid,
-    "p_values": matrices.p_values,
-    "replication": models.replication,
-    "quality": quality.quality,
-    "predicted": predicted.predicted,
-    "roc": errors.roc,
-    "confusion": matrices.confusion,
-    "calibration": errors.calibration,
-    "sites": groups.sites,
-    "motion": groups.motion,
-    "subgroups": groups.subgroups,
-    "adaptation": groups.adaptation,
-    "label_permutation": learning.label_permutation,
-    "learning_curve": learning.learning_curve,
-    "loss_curves": learning.loss_curves,
-    "brain_networks": brain.brain_networks,
-    "connections": brain.connections,
-    "subject_topology": topology.subject_topology,
-    "group_topology": topology.group_topology,
-    "tsne_correlations": embedding.subject_map,
-    "tsne_codes": embedding.subject_map,
-}
+class Task(NamedTuple):
+    name: str
+    # As in `FigureKind`.
+    draw: str
+    arguments: tuple[Any, ...]
+    simulated: bool
+    # Empty for the study's own.
+    cohort: str
+
+
+def draw(task: Task) -> dict[str, bytes]:
+    from abide_assets.reporting.figures.style import mark, render
+
+    figure = resolve_name(f"{__package__}.{task.draw}")(*task.arguments)
+    mark(figure, task.simulated, task.cohort)
+    return render(figure, FORMATS)

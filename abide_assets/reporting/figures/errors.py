@@ -1,10 +1,10 @@
 """How scores and probabilities go with the diagnosis: ROC curves and calibration."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from abide_assets.evaluation.roc_band import FALSE_POSITIVE_RATES, roc_band
 from abide_assets.reporting.facts import Facts
 from abide_assets.reporting.figures.style import (
     REFERENCE,
@@ -22,26 +22,22 @@ _DASHES = ("-", (0, (4, 1)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2)), (0, (7
 
 
 @styled()
-def roc(predictions: pd.DataFrame, metrics: pd.DataFrame, facts: Facts) -> Figure:
-    """`predictions` has each subject's `unit`. The legend has a model's AUC in each panel."""
-    parts, titles = by_scheme(predictions), list(predictions["title"].unique())
-    areas = metrics.set_index(["title", "scheme"])["auc_pooled"]
+def roc(curves: pd.DataFrame, facts: Facts) -> Figure:
+    """A row for each model and scheme, with its `band` from `roc_band` and its `auc_pooled`."""
+    parts, titles = by_scheme(curves), list(curves["title"].unique())
     figure, axes = _unit_squares(parts, "1 − specificity (%)", "Sensitivity (%)", len(titles))
     entries = []
     for position, title in enumerate(titles):
         colour, dashes = style_of(title, facts)["color"], _DASHES[position % len(_DASHES)]
-        shown = []
+        areas = []
         for ax, part in zip(axes, parts.values(), strict=True):
-            rows, scheme = part[part["title"] == title], part["scheme"].iloc[0]
-            if rows["label"].nunique() < 2:
-                shown.append("–")
-                continue
-            curve, low, high = roc_band(rows, scheme)
-            ax.fill_between(FALSE_POSITIVE_RATES, low, high, color=colour, alpha=0.1, linewidth=0)
-            line = [0, *FALSE_POSITIVE_RATES], [0, *curve]
-            ax.plot(*line, color=colour, linestyle=dashes, clip_on=False)
-            shown.append(f"{areas[title, scheme]:.3f}")
-        entries.append(key(f"{title}: AUC {', '.join(shown)}", color=colour, linestyle=dashes))
+            own = part[part["title"] == title]
+            for curve, low, high in own["band"]:
+                rates = np.linspace(0, 1, len(curve))
+                ax.fill_between(rates, low, high, color=colour, alpha=0.1, linewidth=0)
+                ax.plot([0, *rates], [0, *curve], color=colour, linestyle=dashes, clip_on=False)
+            areas.append(f"{own['auc_pooled'].iloc[0]:.3f}" if len(own) else "–")
+        entries.append(key(f"{title}: AUC {', '.join(areas)}", color=colour, linestyle=dashes))
     legend_below(figure, entries, columns=2 if len(parts) > 1 else 1)
     return figure
 

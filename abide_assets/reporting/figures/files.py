@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from abide_assets.reporting.figures.contents import (
     FIGURES,
@@ -14,6 +13,7 @@ from abide_assets.reporting.figures.contents import (
     Planned,
     figures_of,
 )
+from abide_assets.reporting.figures.drawing import FORMATS, Task, draw
 from abide_assets.reporting.shown import Shown
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.contents import COHORT, TABLES, tables_of
@@ -24,21 +24,11 @@ from abide_assets.workers.spread import Progress, no_progress, spread
 
 # Raise it when a figure or the report changes, so that they are made again.
 VERSION = 5
-FORMATS = ("svg", "png")
 _NAMES = (*FIGURES, *(Planned(kind, "*").name for kind in OF_TEST_COHORTS))
 _FILES = tuple(f"figures/{name}.{form}" for name in _NAMES for form in FORMATS)
 
 # Figures that were begun ahead of need, by name and key.
 Drawings = dict[tuple[str, str], Future[dict[str, dict[str, bytes]]]]
-
-
-class _Task(NamedTuple):
-    name: str
-    kind: str
-    arguments: tuple[Any, ...]
-    simulated: bool
-    # Empty for the study's own.
-    cohort: str
 
 
 def figure_files(
@@ -113,7 +103,7 @@ def _stale(analysis: Analysis, keys: dict[str, str]) -> list[str]:
     ]
 
 
-def _tasks(analysis: Analysis, names: Sequence[str]) -> list[_Task]:
+def _tasks(analysis: Analysis, names: Sequence[str]) -> list[Task]:
     main, planned, tasks = Shown(analysis), figures_of(analysis.study), []
     # The slowest figures are the last, and start first.
     for name in reversed(names):
@@ -125,23 +115,16 @@ def _tasks(analysis: Analysis, names: Sequence[str]) -> list[_Task]:
             arguments = OF_RESULTS[kind].select(shown) if shown.settled else None
         if arguments is not None:
             further = "" if shown is main else cohort
-            tasks.append(_Task(name, kind, arguments, analysis.study.simulated, further))
+            tasks.append(
+                Task(name, FIGURES[kind].draw, arguments, analysis.study.simulated, further)
+            )
     return tasks
 
 
-def _draw(tasks: Sequence[_Task], progress: Progress) -> dict[str, dict[str, bytes]]:
+def _draw(tasks: Sequence[Task], progress: Progress) -> dict[str, dict[str, bytes]]:
     work = "figures" if len(tasks) != 1 else f"figures/{tasks[0].name}"
-    drawn = spread(_render, tasks, work, progress)
+    drawn = spread(draw, tasks, work, progress)
     return {task.name: formats for task, formats in zip(tasks, drawn, strict=True)}
-
-
-def _render(task: _Task) -> dict[str, bytes]:
-    from abide_assets.reporting.figures.drawing import DRAW
-    from abide_assets.reporting.figures.style import mark, render
-
-    figure = DRAW[task.kind](*task.arguments)
-    mark(figure, task.simulated, task.cohort)
-    return render(figure, FORMATS)
 
 
 def _write(stem: Path, formats: dict[str, bytes]) -> list[Path]:

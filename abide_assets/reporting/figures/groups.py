@@ -5,8 +5,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from abide_assets.evaluation.held_out import OUTSIDE
-from abide_assets.evaluation.uncertainty import SHARED_TRAINING, critical_value, wilson
 from abide_assets.reporting.facts import Facts, heading
 from abide_assets.reporting.figures.intervals import forest
 from abide_assets.reporting.figures.style import (
@@ -32,7 +30,6 @@ _GROUPINGS = {
     "motion_matched": "Matched on motion",
     "complete": "With every parcellation",
 }
-_MOTION_BINS = 5
 _SITES_NAMED = 20
 _SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
 
@@ -87,12 +84,12 @@ def _with_sizes(table: pd.DataFrame) -> dict[str, str]:
 
 
 @styled()
-def motion(predictions: pd.DataFrame, site_metrics: pd.DataFrame, facts: Facts) -> Figure:
-    """Both tables are of one model and scheme, and `predictions` has each subject's motion."""
+def motion(fifths: pd.DataFrame, site_metrics: pd.DataFrame, facts: Facts) -> Figure:
+    """Both tables are of one model and scheme, and `fifths` is from `accuracy_by_fifth`."""
     several = site_metrics["motion"].count() > 1
     figure, axes = panels(1, 2 if several else 1, 3.1, WIDTH if several else WIDTH / 1.7)
-    scheme = SCHEME_NAMES[predictions["scheme"].iloc[0]].lower()
-    _by_subject(axes[-1], predictions)
+    scheme = SCHEME_NAMES[site_metrics["scheme"].iloc[0]].lower()
+    _by_subject(axes[-1], fifths)
     axes[-1].set_title(f"By subject, {scheme}")
     if several:
         _by_site(axes[0], site_metrics.dropna(subset="motion"), facts)
@@ -134,23 +131,11 @@ def _name_points(ax: Axes, points: np.ndarray, names: list[str]) -> None:
         ax.text(x, y, name, transform=ax.transAxes, ha="center", va="center", size=6.5)
 
 
-def _by_subject(ax: Axes, predictions: pd.DataFrame) -> None:
-    right = predictions.assign(right=predictions["predicted"] == predictions["label"])
-    # A test cohort is scored by one fixed model, so its subjects' errors are independent.
-    inflation = 1 if predictions["scheme"].iloc[0] == OUTSIDE else SHARED_TRAINING
-    people = right.groupby("subject")[["label", "motion", "right"]].mean()
+def _by_subject(ax: Axes, fifths: pd.DataFrame) -> None:
     for label, (name, colour, marker) in GROUPS.items():
-        group = people[people["label"] == label]
-        if group.empty:
-            continue
-        fifth = np.ceil(group["motion"].rank(pct=True) * _MOTION_BINS)
-        bins = group.groupby(fifth).agg(
-            motion=("motion", "median"), right=("right", "mean"), n=("right", "size")
-        )
-        for row in bins.itertuples():
-            interval = wilson(row.right, row.n / inflation, critical_value(np.inf))
-            ax.vlines(row.motion, *interval, color=colour, linewidth=0.8)
-        ax.plot(bins["motion"], bins["right"], color=colour, marker=marker, label=name)
+        if len(own := fifths[fifths["label"] == label]):
+            ax.vlines(own["motion"], own["low"], own["high"], color=colour, linewidth=0.8)
+            ax.plot(own["motion"], own["right"], color=colour, marker=marker, label=name)
     ax.set(xlabel="Head motion (median of each fifth)", ylabel="Classified correctly (%)")
 
 

@@ -7,7 +7,6 @@ from matplotlib.lines import Line2D
 
 from abide_assets.catalog import EVERY_PARCELLATION
 from abide_assets.evaluation.significance import ALPHA
-from abide_assets.evaluation.verdicts import ABOVE_CHANCE
 from abide_assets.reporting.facts import Facts, heading
 from abide_assets.reporting.figures.intervals import CROSS, forest
 from abide_assets.reporting.figures.style import (
@@ -20,8 +19,7 @@ from abide_assets.reporting.figures.style import (
     legend_below,
     styled,
 )
-from abide_assets.results.leaderboard import marks_in
-from abide_assets.results.schemes import SCHEME_NAMES
+from abide_assets.results.schemes import SCHEME_NAMES, marks_in
 
 
 def _with_series(table: pd.DataFrame) -> pd.DataFrame:
@@ -44,10 +42,9 @@ def _fills(hollow: pd.Series, if_filled: str, if_hollow: str) -> list[Line2D]:
 
 @styled()
 def ranking(metrics: pd.DataFrame, facts: Facts) -> Figure:
-    """`metrics` is `Leaderboard.metrics`. Models that are not imaging only sit below a rule."""
+    """Models that are not imaging only sit below a rule."""
     table = _with_series(metrics).assign(
-        row=lambda table: table["name"],
-        hollow=metrics["verdict"].fillna("") != ABOVE_CHANCE,
+        row=lambda table: table["name"], hollow=~metrics["above_chance"]
     )
     keys = _fills(table["hollow"], "Above chance", "Not above chance")
     if facts.adjusted_for:

@@ -6,7 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from abide_assets.cohort.scans.quality import OUTLIER_DISTANCE
 from abide_assets.reporting.facts import Facts
 from abide_assets.reporting.figures.style import (
     GROUP_DASHES,
@@ -31,8 +30,8 @@ _BINS = 25
 
 
 @styled()
-def quality(quality: pd.DataFrame, facts: Facts) -> Figure:
-    """A row of histograms for each parcellation, over every scan that was found."""
+def quality(quality: pd.DataFrame, far: float, facts: Facts) -> Figure:
+    """A row of histograms for each parcellation, over every scan. `far` is a distance."""
     measures = {name: label for name, label in _MEASURES.items() if quality[name].notna().any()}
     if not quality["missing_regions"].any():
         del measures["missing_regions"]
@@ -46,7 +45,7 @@ def quality(quality: pd.DataFrame, facts: Facts) -> Figure:
             ax.set_xlabel(label, size=7.5)
         row[0].set_ylabel("Scans")
         if "distance" in measures:
-            row[-1].axvline(OUTLIER_DISTANCE, **REFERENCE)
+            row[-1].axvline(far, **REFERENCE)
         counts = {
             "with missing regions": (scans["missing_regions"] > 0).sum(),
             "duplicated": scans["duplicate"].sum(),

@@ -7,7 +7,10 @@ import pandas as pd
 from abide_assets.catalog import CATALOG
 from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS
+from abide_assets.evaluation.motion import accuracy_by_fifth
 from abide_assets.evaluation.number.confounds import adjusted_predictions
+from abide_assets.evaluation.roc_band import roc_band
+from abide_assets.evaluation.verdicts import ABOVE_CHANCE
 from abide_assets.reporting.shown import CURVES, SERIES_IN_A_ROW, Shown
 
 Arguments = tuple[Any, ...] | None
@@ -15,6 +18,7 @@ Arguments = tuple[Any, ...] | None
 NETWORKS = 6
 MOST_SITES = 40
 _SMALLEST_MATRIX = 4
+_RUN = ["title", "scheme"]
 _SHUFFLES = {"within_site": "Shuffled within sites", "across_cohort": "Shuffled across the cohort"}
 
 
@@ -27,7 +31,8 @@ def _under(table: pd.DataFrame, scheme: str) -> pd.DataFrame:
 
 
 def ranking(shown: Shown) -> Arguments:
-    return shown.metrics, shown.facts
+    above_chance = shown.metrics["verdict"].fillna("") == ABOVE_CHANCE
+    return shown.metrics.assign(above_chance=above_chance), shown.facts
 
 
 def differences(shown: Shown) -> Arguments:
@@ -70,10 +75,11 @@ def roc(shown: Shown) -> Arguments:
     if not shown.facts.of_groups:
         return None
     predictions = shown.leading(shown.table("predictions"), CURVES, baseline=True)
-    if predictions["label"].nunique() < 2:
-        return None
     units = shown.analysis.inputs.subjects.set_index("subject")["unit"]
-    return predictions.assign(unit=predictions["subject"].map(units)), shown.metrics, shown.facts
+    runs = predictions.assign(unit=predictions["subject"].map(units)).groupby(_RUN, sort=False)
+    curves = [(*run, roc_band(rows, run[1])) for run, rows in runs if rows["label"].nunique() > 1]
+    table = pd.DataFrame(curves, columns=[*_RUN, "band"])
+    return (table.merge(shown.metrics[[*_RUN, "auc_pooled"]]), shown.facts) if curves else None
 
 
 def confusion(shown: Shown) -> Arguments:
@@ -102,7 +108,11 @@ def motion(shown: Shown) -> Arguments:
     by_site = shown.leading(shown.table("site_metrics"), 1)
     scheme = "site" if (by_site["scheme"] == "site").any() else by_site["scheme"].iloc[0]
     predictions = _under(shown.leading(shown.table("predictions"), 1), scheme)
-    return _if_any(predictions.merge(moved, on="subject"), _under(by_site, scheme), shown.facts)
+    return _if_any(
+        accuracy_by_fifth(predictions.merge(moved, on="subject"), scheme),
+        _under(by_site, scheme),
+        shown.facts,
+    )
 
 
 def subgroups(shown: Shown) -> Arguments:

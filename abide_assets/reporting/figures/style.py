@@ -12,6 +12,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -161,6 +162,8 @@ def mark(figure: Figure, simulated: bool, cohort: str = "") -> None:
 
 @styled()
 def render(figure: Figure, formats: Sequence[str]) -> dict[str, bytes]:
+    # With one canvas for both, the PNG finds its text measured by the layout.
+    FigureCanvasAgg(figure)
     # Laying out takes as long as drawing, so it is done once for all formats.
     if (engine := figure.get_layout_engine()) is not None:
         engine.execute(figure)

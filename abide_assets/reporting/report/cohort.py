@@ -7,7 +7,6 @@ import pandas as pd
 from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.cohort.scans.quality import OUTLIER_DISTANCE
 from abide_assets.preparation.inputs import StudyInputs
-from abide_assets.reporting.facts import facts_of
 from abide_assets.reporting.report.blocks import (
     MISSING,
     Blocks,
@@ -20,7 +19,7 @@ from abide_assets.reporting.report.blocks import (
     only_if,
     written,
 )
-from abide_assets.reporting.shown import Shown
+from abide_assets.reporting.shown import Shown, facts_of
 from abide_assets.results.analysis import Analysis
 from abide_assets.study.further_cohort import MAIN
 from abide_assets.wording import counted, joined

@@ -9,7 +9,6 @@ from abide_assets.cohort.atlases.known import YEO
 from abide_assets.evaluation.brain_tests import SHUFFLES
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.evaluation.verdicts import ABOVE_CHANCE
-from abide_assets.reporting.facts import facts_of
 from abide_assets.reporting.figures.brain_data import in_first_parcellation, traced_rows
 from abide_assets.reporting.report.blocks import (
     Blocks,
@@ -24,6 +23,7 @@ from abide_assets.reporting.report.blocks import (
     written,
 )
 from abide_assets.reporting.report.references import cite
+from abide_assets.reporting.shown import facts_of
 from abide_assets.results.contents import tables_of
 from abide_assets.results.leaderboard import Leaderboard, known_covariates
 from abide_assets.wording import counted, joined

@@ -13,7 +13,6 @@ from abide_assets.catalog.views.topology import is_topological
 from abide_assets.models.measures import CLIP
 from abide_assets.preparation.inputs import StudyInputs
 from abide_assets.preparation.partitions import plan_partitions
-from abide_assets.reporting.facts import facts_of
 from abide_assets.reporting.figures.cohort_data import topological_parcellation
 from abide_assets.reporting.report import further_cohorts, interpretation
 from abide_assets.reporting.report.answer import covariate_words
@@ -22,7 +21,7 @@ from abide_assets.reporting.report.cohort import people_in
 from abide_assets.reporting.report.references import cite, cited_in
 from abide_assets.reporting.report.settings import notes_of, settings, validates
 from abide_assets.reporting.report.statistics import statistics
-from abide_assets.reporting.shown import Shown
+from abide_assets.reporting.shown import Shown, facts_of
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.leaderboard import known_covariates
 from abide_assets.store.fingerprint import library_versions

@@ -20,8 +20,7 @@ from abide_assets.reporting.report.blocks import (
     with_validation,
 )
 from abide_assets.reporting.shown import Shown
-from abide_assets.results.leaderboard import marks_in
-from abide_assets.results.schemes import SCHEME_NAMES
+from abide_assets.results.schemes import SCHEME_NAMES, marks_in
 from abide_assets.wording import joined
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from abide_assets.evaluation.bootstrap import DRAWS
-from abide_assets.reporting.facts import facts_of
 from abide_assets.reporting.report.blocks import only_if
 from abide_assets.reporting.report.references import cite
+from abide_assets.reporting.shown import facts_of
 from abide_assets.results.analysis import Analysis
 from abide_assets.wording import counted, joined
 
