@@ -49,6 +49,27 @@ def test_it_opens_offline_and_alone_with_no_error_or_broken_figure(results, brow
     assert len(widths) == len(FIGURES) - 2 and all(widths)
 
 
+def test_on_a_phone_figures_keep_their_size_and_what_scrolls_says_so(results, browser):
+    with browser.new_context(offline=True, viewport={"width": 390, "height": 800}) as context:
+        page = context.new_page()
+        page.goto((results / "report.html").as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+        page.evaluate(
+            "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+        )
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        scales = page.evaluate(
+            "[...document.images].map(one => one.getBoundingClientRect().width / one.naturalWidth)"
+        )
+        boxes = page.evaluate(
+            """[...document.querySelectorAll('.scroll')].map(box => [
+                box.scrollWidth > box.clientWidth, getComputedStyle(box, '::before').height != '0px'
+            ])"""
+        )
+    assert min(scales) > 0.9
+    assert {tuple(box) for box in boxes} == {(True, True), (False, False)}
+
+
 def test_dagster_links_the_report_and_shows_small_figures_on_tables(demo_home, results):
     tables = {name for name, table in TABLES.items() if table.figure}
     tables -= {"replication", "predictions"}

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -10,7 +11,14 @@ from abide_assets.reporting.report.blocks import written
 from abide_assets_tests import cohorts
 from abide_assets_tests.final_models import scans
 from abide_assets_tests.reporting.pages import report_of
-from abide_assets_tests.studies import COHORT, fit_all, open_analysis, small_cohort, write_study
+from abide_assets_tests.studies import (
+    COHORT,
+    PARCELLATION,
+    fit_all,
+    open_analysis,
+    small_cohort,
+    write_study,
+)
 
 pytestmark = [
     pytest.mark.slow,
@@ -84,6 +92,7 @@ def test_a_study_of_a_number_says_nothing_of_groups(tmp_path):
     assert titles | {"A site’s mean"} <= set(page.drawn["predicted"])
 
 
+@pytest.mark.exhaustive
 def test_test_cohorts_come_first_and_pick_no_model(tmp_path):
     cohorts.split_off(tmp_path, "clinic", "extra", subjects=40, each=12)
     twice = cohorts.read_table(tmp_path).head(2)
@@ -112,6 +121,41 @@ def test_test_cohorts_come_first_and_pick_no_model(tmp_path):
     assert "Parcellation coarse: 14 scans" in " ".join(page.drawn["cohort-clinic-quality"])
     assert "Training cohort extra. We analysed simulated data of 12 subjects" in page.text
     assert mentions(f"{PRIVATE}|{SLIPS}", page) == ""
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("target", ["", 'target = "age"'])
+def test_odd_test_cohorts_and_measures_are_reported(tmp_path, target):
+    """One is of patients alone, one is a single person, and neither has the second atlas."""
+    cohorts.split_off(tmp_path, "patients", "one", subjects=36, each=12)
+    for name, size in (("patients", 6), ("one", 1)):
+        table = cohorts.read_table(tmp_path / name)
+        cohorts.write_table(tmp_path / name, table[table["group"] == "ASD"][:size])
+    people = cohorts.read_table(tmp_path)[["participant_id"]][3:]
+    sizes = np.random.default_rng(0).normal(size=(2, len(people)))
+    people.assign(left=sizes[0], right=sizes[1]).to_csv(tmp_path / "sizes.csv", index=False)
+    analysis = open_analysis(
+        write_study(
+            tmp_path,
+            ["ridge_corr", "ensemble", "confounds"],
+            cohort=COHORT.replace("[cohort]", f"[cohort]\n{target}"),
+            parcellations=PARCELLATION + PARCELLATION.replace("coarse", "fine"),
+            validation="[validation]\nfolds = 2\nleave_site_out = false\n",
+            more='[measures.anatomy]\nfiles = "sizes.csv"\n'
+            + "".join(cohorts.section(name, keys=target) for name in ("patients", "one")),
+        ),
+        tmp_path / "home",
+    )
+    assert "Test cohort patients" in report_of(analysis).text.partition("Figure 1.")[0]
+    fit_all(analysis)
+    page = report_of(analysis)
+
+    assert mentions(f"{PRIVATE}|{SLIPS}", page) == ""
+    assert "on the test cohort patients." in page.text and "tested on 1 subject." in page.text
+    assert "ridge_corr (coarse)" in page.drawn["cohort-patients-ranking"]
+    assert "The measures named anatomy had 2 columns and 33 subjects" in page.text
+    assert "scored from their scans alone by ensemble" in page.text
+    assert re.search(r"weights .* for coarse, .* for fine and .* for anatomy", page.text)
 
 
 @pytest.mark.parametrize(

@@ -162,6 +162,7 @@ def test_a_diagnosis_that_follows_an_amount_is_confounded(study, people, role, c
     best = judged(analysis)
     assert best.auc_pooled > 0.75
     assert best.verdict == "confounded"
+    analysis.table("same_person")
     print_results(analysis.study, analysis.inputs.home, "trap.toml", [], [])
     assert capsys.readouterr().out.split("\n")[1] == "Verdict (simulated data): confounded"
 

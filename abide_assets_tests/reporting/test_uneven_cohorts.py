@@ -59,6 +59,7 @@ def test_naming_the_larger_class_does_not_win(opened, monkeypatch, capsys):
     )
     fit_all(analysis)
     analysis.table("verdicts")
+    analysis.table("same_person")
     metrics, table = analysis.table("metrics"), analysis.table
     lazy = metrics["model"] == "svm_corr"
     metrics["accuracy"] = np.where(lazy, 0.75, 0.7)
