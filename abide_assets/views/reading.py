@@ -1,6 +1,7 @@
 """Reads a parcellation's scans on all cores. Images, which are slow, are kept one by one."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from abide_assets.workers.spread import Progress, spread
 # Raise it when a reader's output changes, so that stored time series are read again.
 VERSION = 1
 _TEXT_SCANS_PER_TASK = 32
+_HASHES_AT_ONCE = 4
 
 # From scans, a file of each and the settings, to the regions and the scans in those.
 Align = Callable[[Sequence[Scan], Sequence[Path], ReadingSettings], tuple[Labels, list[Scan]]]
@@ -51,23 +53,27 @@ def describe_files(
         del chosen["triangle"]  # Few files need it, and the others keep their stored features.
     plain = {name: value for name, value in chosen.items() if not isinstance(value, Path)}
     named = [value for value in chosen.values() if isinstance(value, Path)]
-    known: dict[Path, str] = {}
+    read = [[*files, *companion_files(files, settings), *named] for files in subjects]
+    distinct = list(dict.fromkeys(on_disk(path) for paths in read for path in paths))
+    with ThreadPoolExecutor(_HASHES_AT_ONCE) as threads:
+        known = dict(zip(distinct, threads.map(_content, distinct), strict=True))
 
-    def content(path: Path) -> tuple[str, str]:
-        file = on_disk(path)
-        if file not in known:
-            try:
-                known[file] = file_fingerprint(file)
-            except OSError as error:
-                raise InputError(f"Cannot read {file}: {error.strerror}.") from None
-        return path.name, known[file]
+    def key(paths: Sequence[Path]) -> str:
+        libraries = library_versions("numpy", "nilearn" if is_image(paths[0]) else "pyarrow")
+        contents = [(path.name, known[on_disk(path)]) for path in paths]
+        return fingerprint(VERSION, plain, libraries, contents)
 
-    def key(files: Sequence[Path]) -> str:
-        read = [*files, *companion_files(files, settings), *named]
-        libraries = library_versions("numpy", "nilearn" if is_image(files[0]) else "pyarrow")
-        return fingerprint(VERSION, plain, libraries, [content(path) for path in read])
+    return [
+        ScanFiles(tuple(files), settings, key(paths))
+        for files, paths in zip(subjects, read, strict=True)
+    ]
 
-    return [ScanFiles(tuple(files), settings, key(files)) for files in subjects]
+
+def _content(file: Path) -> str:
+    try:
+        return file_fingerprint(file)
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def read_cohort(
