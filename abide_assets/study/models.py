@@ -135,7 +135,7 @@ def resolve_model(name: str, parameters: Parameters) -> Model:
         model = PRETRAINING if name == AUTOENCODERS else _catalog_row(parameters.base or name)
         model = replace(model, settings={**model.settings, **settings})
     if alone:
-        title = parameters.own_code or f"The learner of {parameters.base}"
+        title = parameters.own_code or f"Like {parameters.base}, but"
         model = replace(
             model,
             views=(),

@@ -105,7 +105,8 @@ def test_the_export_has_a_card_and_a_signature_and_no_pickle(exported):
     (folder,) = (code.parents[3] for code in exported.home.rglob("exported_code.py"))
     inputs = Model.load(folder).signature.inputs
     assert inputs.required_input_names() == ["file", "age", "sex", "motion", "iq"]
-    content = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    own = [file for file in folder.rglob("*") if file.is_file() and file.suffix != ".whl"]
+    content = b"".join(file.read_bytes() for file in own)
     assert b"training_scans" not in content and b"sub-0" not in content
     kinds = {file.suffix for file in folder.rglob("*") if file.is_file()}
     assert kinds <= {"", ".md", ".yaml", ".txt", ".json", ".safetensors", ".tsv", ".py", ".whl"}

@@ -46,7 +46,7 @@ def test_a_stored_model_gives_its_recorded_scores(name):
     assert new_scores(FOLDER / f"{name}.safetensors") == pytest.approx(STORED[name], abs=1e-4)
 
 
-@pytest.mark.parametrize("folder", FOLDER.glob("sent_format_*"), ids=lambda path: path.name)
+@pytest.mark.parametrize("folder", sorted(FOLDER.glob("sent_*")), ids=lambda path: path.name)
 def test_a_folder_that_was_sent_gives_its_recorded_scores(folder, tmp_path):
     files = [tmp_path / f"s{number}.npy" for number in range(100, 106)]
     for number, file in enumerate(files, 100):
