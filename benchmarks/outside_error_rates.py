@@ -13,7 +13,7 @@ from abide_assets.evaluation.significance import ALPHA
 from benchmarks.simulated_studies import subject_table
 from benchmarks.timing import print_table
 
-COHORTS = 400
+COHORTS = 250
 _EFFECT = 1.0
 _TRUTH = {"auc_adjusted": special.ndtr(_EFFECT / 2**0.5), "accuracy": special.ndtr(_EFFECT / 2)}
 
@@ -58,7 +58,7 @@ def rates(size: int, share_of_cases: float, cohorts: int = COHORTS) -> pd.Series
 
 
 def main() -> None:
-    designs = [(20, 0.5), (60, 0.5), (60, 0.2), (300, 0.5)]
+    designs = [(20, 0.5), (60, 0.2), (200, 0.5)]
     found = {design: rates(*design) for design in designs}
     rows = [
         [str(size), f"{share:.0%}", *(f"{100 * rate:.1f}" for rate in row)]
