@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from abide_assets.evaluation.columns import RUN
 from abide_assets.evaluation.topology_verdict import topology_answer
@@ -23,7 +24,8 @@ def read(study: str, table: str) -> pd.DataFrame:
     if "complete" in content and not content["complete"].all():
         sys.exit(f"{study} has unfinished fits. Run the whole study first.")
     if table == "metrics":
-        return content.merge(read(study, "verdicts")[[*RUN, "verdict"]])
+        verdicts = read(study, "verdicts")
+        return content.merge(verdicts.filter([*RUN, "cohort", "verdict"]))
     return content
 
 
@@ -41,6 +43,23 @@ def schedules(file: str) -> pd.DataFrame:
         fits=("run", "size"), capped=("capped", "sum"), first=("best", "min"), last=("best", "max")
     )
     return limits.join(ends).reset_index(names="model")
+
+
+def on_shared_subjects(study: str) -> pd.DataFrame:
+    """The ensemble in each test cohort, on the subjects whom all of them have."""
+    scored = read(study, "predictions").query("scheme == 'outside' and model == 'ensemble'")
+    in_all = scored.groupby("subject")["cohort"].transform("size") == scored["cohort"].nunique()
+    rows = [
+        {
+            "cohort": cohort,
+            "n": len(own),
+            "auc": roc_auc_score(own["label"], own["score"]),
+            "accuracy": (own["predicted"] == own["label"]).mean(),
+            "called_cases": own["predicted"].mean(),
+        }
+        for cohort, own in scored[in_all].groupby("cohort", sort=False)
+    ]
+    return pd.DataFrame(rows)
 
 
 def markdown(table: pd.DataFrame, columns: Mapping[str, str]) -> str:
@@ -67,6 +86,7 @@ def main() -> None:
     text = pages.get_template("results.md.jinja").render(
         read=read,
         schedules=schedules,
+        on_shared_subjects=on_shared_subjects,
         markdown=markdown,
         interval=interval,
         topology_answer=topology_answer,
