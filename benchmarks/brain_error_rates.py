@@ -35,10 +35,11 @@ DESIGNS = {
     "Motion": Design("motion"),
     "Age, in a curve": Design("curve"),
     "Age, in opposite ways by sex": Design("product"),
+    "Site, and motion times age": Design("site and motion"),
+    "The same, for a continuous target": Design("site and motion", number=True),
     "Families, and people scanned twice": Design("family"),
     "One case in six, with shorter scans": Design("volumes", odds=-2.2),
     "Planted effects, with motion": Design("motion", planted=True),
-    "A number that follows site, and motion times age": Design("site and motion", number=True),
 }
 
 
@@ -66,7 +67,7 @@ def _cohort(design: Design, rng: np.random.Generator, size: int) -> tuple[pd.Dat
     shown = {
         "site": 1.2 * (site - 1),
         "motion": motion,
-        "site and motion": 1.2 * (site - 1) + np.exp(0.6 * motion) * (2 + age) / 2,
+        "site and motion": 1.2 * (site - 2) + np.exp(0.6 * motion) * (2 + age) / 2,
         "curve": (age**2 - 1) / 0.9,
         "product": np.where(male, age, -age),
         "volumes": (175 - volumes) / 72,

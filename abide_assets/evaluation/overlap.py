@@ -101,7 +101,7 @@ def chosen_design(
     if pairs := list(combinations((term.plain for term in terms if term.plain.size), 2)):
         test, level = test_of(design, label), ALPHA / len(pairs)
         products = (
-            _products(*pair)
+            products_of(*pair)
             for pair in pairs
             if pair[0].shape[1] * pair[1].shape[1] < len(label) / 4
         )
@@ -140,7 +140,7 @@ def span(columns: np.ndarray) -> np.ndarray:
     return vectors[:, sizes > 1e-6]
 
 
-def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def products_of(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (first[:, :, None] * second[:, None, :]).reshape(len(first), -1)
 
 
