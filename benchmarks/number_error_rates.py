@@ -14,7 +14,7 @@ from abide_assets.models.folds import stratified_folds
 from benchmarks.simulated_studies import subject_table
 from benchmarks.timing import print_table
 
-TARGETS, SCANS_PER_TARGET = 50, 8
+TARGETS, SCANS_PER_TARGET = 40, 5
 FEATURES = (5, 20, 40, 80)
 NUMBER = target_named("y")
 
@@ -46,6 +46,7 @@ DESIGNS = {
     "Motion": Design(lambda people: 15 * people["motion"]),
     "Motion, in a step": Design(lambda people: 3.0 * (people["motion"] > 0.16)),
     "Age, in a curve": Design(lambda people: 1.5 * ((people["age"] - 20) / 8) ** 2),
+    "Age times motion": Design(lambda people: (people["age"] - 20) * people["motion"]),
     "Skewed": Design(noise=_skewed),
     "Heavy tails": Design(noise=lambda rng, size: rng.standard_t(3, size) / 1.73),
     "Sites of unequal variance": Design(_site, lambda people: 2 ** _site(people) / 2),
@@ -136,10 +137,10 @@ def _held_out(
     return table.assign(**run, scheme=scheme, repeat=0, score=scores, predicted=scores)
 
 
-def main(targets: int = TARGETS) -> None:
+def main() -> None:
     rows = []
-    for name, size in product(DESIGNS, (60, 300)):
-        found = pd.concat(trial(name, size, seed) for seed in range(targets)).mean()
+    for name, size in product(DESIGNS, (60, 200)):
+        found = pd.concat(trial(name, size, seed) for seed in range(TARGETS)).mean()
         found["differ"] = found[["blank differ", "a differ"]].max()
         shares = found[["plain r", "above chance", "misses", "differ", "power"]]
         rows.append([name, str(size), *(f"{100 * share:.1f}" for share in shares)])

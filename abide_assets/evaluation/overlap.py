@@ -6,8 +6,9 @@ of every term of the model, and whoever has no like in the other group weighs ne
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
+from math import comb
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -98,15 +99,17 @@ def chosen_design(
         curves = [term.curves[order] for term in terms if len(term.curves) > order]
         test = test_of(design, label)
         design = np.hstack([design, *(c for c in curves if test.p_value(c) < _CURVE_LEVEL)])
-    if pairs := list(combinations((term.plain for term in terms if term.plain.size), 2)):
-        test, level = test_of(design, label), ALPHA / len(pairs)
-        products = (
-            products_of(*pair)
-            for pair in pairs
-            if pair[0].shape[1] * pair[1].shape[1] < len(label) / 4
-        )
-        design = np.hstack([design, *(block for block in products if test.p_value(block) < level)])
+    if pairs := comb(sum(term.plain.size > 0 for term in terms), 2):
+        test, level = test_of(design, label), ALPHA / pairs
+        design = np.hstack([design, *(b for b in each_product(terms) if test.p_value(b) < level)])
     return design
+
+
+def each_product(terms: Sequence[Terms]) -> Iterator[np.ndarray]:
+    """Of two confounds, where it would not take a quarter as many columns as there are subjects."""
+    for first, second in combinations((term.plain for term in terms if term.plain.size), 2):
+        if first.shape[1] * second.shape[1] < len(first) / 4:
+            yield products_of(first, second)
 
 
 def _fit(design: np.ndarray, label: np.ndarray) -> np.ndarray:

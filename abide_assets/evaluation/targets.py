@@ -136,7 +136,7 @@ def target_named(column: str | None) -> Target:
         shown=("r", "r2", "mae", "n"),
         per_split=("mae", "r", "r2"),
         tracked=("r", "r_low", "r_high", "r2", "mae", "mae_low", "mae_high"),
-        printed=(("r", "r", ".3f"), ("r2", "R²", ".3f"), ("mae", "MAE", "#.4g")),
+        printed=(("r", "r", ".3f"), ("mae", "MAE", "#.4g")),
         on_curve=("r_adjusted", "r", "r2", "mae"),
         validated=("r", "r2", "mae", "r_adjusted"),
         site_summary=parts.site_summary,

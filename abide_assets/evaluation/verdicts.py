@@ -102,11 +102,11 @@ def _why_no_test(row: Row, by: Yardstick) -> str:
 
 
 def _of_baseline(row: Row, by: Yardstick) -> tuple[str, str]:
+    below = by.why_below if row[f"{by.measure}_high"] < by.chance else ""
     if row["p_plain"] < ALPHA:
-        return CONFOUNDED, (
-            f"It reads no scan, so its plain {by.word} of {row[by.plain]:z.3f} is all confounds."
-        )
-    return NO_EVIDENCE, "It reads no scan, and does no better than chance."
+        plain = f"{by.word} of {row[by.plain]:z.3f}"
+        return CONFOUNDED, f"It reads no scan, so its plain {plain} is all confounds.{below}"
+    return NO_EVIDENCE, f"It reads no scan, and does no better than chance.{below}"
 
 
 def _of_model(

@@ -26,6 +26,8 @@ class Yardstick:
     noun: str
     why_too_little: str
     why_missing: str
+    # Why a baseline's adjusted figure lies clearly below chance, where that needs saying.
+    why_below: str
     # From a row of `metrics`, for a test cohort whose subjects are all alike in what is predicted.
     why_alike: Callable[[Row], str]
 
@@ -57,6 +59,7 @@ AUC = Yardstick(
     noun="diagnosis",
     why_too_little="Too few of its cases and controls are alike in {} to compare.",
     why_missing="No split or site held out both a case and a control.",
+    why_below="",
     why_alike=_one_group,
 )
 CORRELATION = Yardstick(
@@ -69,5 +72,9 @@ CORRELATION = Yardstick(
     noun="target",
     why_too_little="Next to nothing of the target is left to predict, given {}.",
     why_missing="Too few held-out subjects differ in the target to allow for the confounds.",
+    why_below=(
+        " Its adjusted r is below 0 only because what is left of it is chance in the training "
+        "sets, which runs against the held-out subjects."
+    ),
     why_alike=_one_value,
 )

@@ -101,6 +101,15 @@ def test_a_target_that_is_all_motion_is_confounded():
     assert found["verdict"]["exact"] == "confounded"
 
 
+def test_a_product_that_the_target_follows_faintly_and_the_score_closely_is_no_finding():
+    found = []
+    for seed in range(12):
+        age, motion, own, noise = np.random.default_rng(seed).normal(size=(4, SIZE))
+        subjects = cohort(0.3 * age * motion + own, age=age, motion=motion)
+        found.append(measured(predicted(subjects, ridge=age * motion + 0.3 * noise), subjects))
+    assert abs(pd.concat(found)["r_adjusted"].mean()) < 0.05
+
+
 def test_a_score_that_follows_an_unused_column_is_confounded():
     room = (OTHER > 0) * 2.0
     subjects, unused = cohort(room + OWN), pd.DataFrame({"room": room})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,21 @@ import pandas as pd
 
 from abide_assets.evaluation.columns import RUN, Row
 from abide_assets.evaluation.confounds import ConfoundColumns, described
-from abide_assets.evaluation.held_out import HeldOut
+from abide_assets.evaluation.held_out import HeldOut, mean_by
 from abide_assets.evaluation.measures import Draws
 from abide_assets.evaluation.number import regression
 from abide_assets.evaluation.number.measures import measures, runs
-from abide_assets.evaluation.number.regression import FTest, basis_of, residuals, widened
-from abide_assets.evaluation.overlap import chosen_design
+from abide_assets.evaluation.number.regression import (
+    FTest,
+    basis_of,
+    beyond,
+    gain_p,
+    residuals,
+    widened,
+)
+from abide_assets.evaluation.overlap import chosen_design, each_product
 from abide_assets.evaluation.partial_correlation import indicators
+from abide_assets.evaluation.significance import ALPHA
 
 
 class Adjusted(NamedTuple):
@@ -37,6 +46,7 @@ class NumberConfounds(ConfoundColumns):
     def __init__(self, subjects: pd.DataFrame) -> None:
         super().__init__(subjects)
         self._bases: dict[tuple[bytes, tuple[str, ...]], tuple[np.ndarray, np.ndarray]] = {}
+        self._shapes: dict[bytes, list[np.ndarray]] = {}
 
     def adjusted(self, rows: HeldOut, only: str | None = None) -> Adjusted | None:
         """Less all confounds and each split's mean, or less `only`. None if nobody is left.
@@ -48,6 +58,8 @@ class NumberConfounds(ConfoundColumns):
         rows = rows.take(np.isin(rows.subject, among))
         if not rows.n:
             return None
+        if not only:
+            basis = self._with_shapes_of(mean_by(rows.subject, rows.score), among, basis)
         label, score, terms = np.zeros(len(rows.label)), np.zeros(len(rows.label)), 0
         for repeat in np.unique(rows.repeat):
             at = np.flatnonzero(rows.repeat == repeat)
@@ -70,6 +82,25 @@ class NumberConfounds(ConfoundColumns):
             "comparable_share": share,
             "p_value": self.association_p(self.terms(names), self.label),
         }
+
+    def _with_shapes_of(
+        self, score: np.ndarray, among: np.ndarray, basis: np.ndarray
+    ) -> np.ndarray:
+        """Adds the curves and products that the score plainly follows.
+
+        One that the target follows too faintly to be chosen would otherwise pass for a finding.
+        """
+        if (key := among.tobytes()) not in self._shapes:
+            terms = self.terms(self.varying, among)
+            every = chain(each_product(terms), *(term.curves for term in terms))
+            self._shapes[key] = [new for one in every if (new := beyond(basis, one)).size]
+        shapes, left = self._shapes[key], residuals(score, basis)
+        p_values = [gain_p(left, basis, shape) for shape in shapes]
+        for at in np.argsort(p_values, kind="stable"):
+            has_room = basis.shape[1] + shapes[at].shape[1] <= len(among) / 2
+            if p_values[at] < ALPHA / len(shapes) and has_room:
+                basis = widened(basis, shapes[at])
+        return basis
 
     def _share(self, names: list[str], among: np.ndarray) -> float:
         among, basis = self.basis(names, among)

@@ -40,8 +40,13 @@ def basis_of(*blocks: np.ndarray) -> np.ndarray:
     return span(np.column_stack([np.ones(len(blocks[0])), *blocks]))
 
 
+def beyond(basis: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Orthonormal columns that span what `columns` add to the basis."""
+    return span(columns - basis @ (basis.T @ columns))
+
+
 def widened(basis: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return np.hstack([basis, span(columns - basis @ (basis.T @ columns))])
+    return np.hstack([basis, beyond(basis, columns)])
 
 
 def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
@@ -59,12 +64,16 @@ class FTest:
         self._left = residuals(y, self._basis)
 
     def p_value(self, columns: np.ndarray) -> float:
-        new = span(columns - self._basis @ (self._basis.T @ columns))
-        freedom = len(new) - self._basis.shape[1] - new.shape[1]
-        if not new.size or freedom < 1 or not self._left.any():
-            return 1.0
-        explained = min(1, np.sum((self._left @ new) ** 2) / np.sum(self._left**2))
-        return float(special.betainc(freedom / 2, new.shape[1] / 2, 1 - explained))
+        return gain_p(self._left, self._basis, beyond(self._basis, columns))
+
+
+def gain_p(left: np.ndarray, basis: np.ndarray, new: np.ndarray) -> float:
+    """The F-test of the columns `new`, which lie beyond `basis`, on what that has `left`."""
+    freedom = len(new) - basis.shape[1] - new.shape[1]
+    if not new.size or freedom < 1 or not left.any():
+        return 1.0
+    explained = min(1, np.sum((left @ new) ** 2) / np.sum(left**2))
+    return float(special.betainc(freedom / 2, new.shape[1] / 2, 1 - explained))
 
 
 def association_p(terms: Sequence[Terms], label: np.ndarray) -> float:
