@@ -65,6 +65,16 @@ class Shown(Leaderboard):
             reason=table["reason"].str.replace(r"([ (])-(\d)", r"\1−\2", regex=True)
         )
 
+    @property
+    def has_both_groups(self) -> bool:
+        """Not so for a number, nor for a test cohort of patients alone."""
+        return self.facts.of_groups and self.analysis.inputs.subjects["label"].nunique() > 1
+
+    def measured(self, name: str, column: str) -> pd.DataFrame:
+        """A table's rows that have this value. A small test cohort may have none."""
+        table = self.table(name)
+        return table.dropna(subset=column) if len(table) else table
+
     @cached_property
     def facts(self) -> Facts:
         """There are only so many colours, so the models that figures single out get them first."""

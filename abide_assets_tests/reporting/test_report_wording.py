@@ -152,7 +152,9 @@ def test_odd_test_cohorts_and_measures_are_reported(tmp_path, target):
 
     assert mentions(f"{PRIVATE}|{SLIPS}", page) == ""
     assert "on the test cohort patients." in page.text and "tested on 1 subject." in page.text
-    assert "ridge_corr (coarse)" in page.drawn["cohort-patients-ranking"]
+    first = "predicted" if target else "confusion"
+    assert "Cohort patients · Simulated data" in page.drawn[f"cohort-patients-{first}"]
+    assert not {"cohort-one-ranking", "cohort-one-differences", "cohort-one-roc"} & {*page.figures}
     assert "The measures named anatomy had 2 columns and 33 subjects" in page.text
     assert "scored from their scans alone by ensemble" in page.text
     assert re.search(r"weights .* for coarse, .* for fine and .* for anatomy", page.text)

@@ -60,7 +60,7 @@ WITH_AGE_AND_SEX = add_learner(
 )
 
 for _learner, _description in (
-    (ENSEMBLE, "A weighted ridge model for each parcellation, and for any tables of measures."),
+    (ENSEMBLE, "A weighted ridge model for each parcellation."),
     (WITH_AGE_AND_SEX, "The ensemble with age and sex: not imaging only."),
 ):
     add_model(_learner.name, Model(_learner, ("robust",), _description, spans_parcellations=True))

@@ -30,17 +30,23 @@ def _under(table: pd.DataFrame, scheme: str) -> pd.DataFrame:
     return table[table["scheme"] == scheme] if len(table) else table
 
 
+def _compared(shown: Shown) -> pd.DataFrame:
+    return shown.measured("comparisons", f"{shown.facts.measure}_difference")
+
+
 def ranking(shown: Shown) -> Arguments:
+    if shown.metrics[[shown.facts.measure, shown.facts.plain]].isna().all(axis=None):
+        return None
     above_chance = shown.metrics["verdict"].fillna("") == ABOVE_CHANCE
     return shown.metrics.assign(above_chance=above_chance), shown.facts
 
 
 def differences(shown: Shown) -> Arguments:
-    return _if_any(shown.table("comparisons"), shown.facts)
+    return _if_any(_compared(shown), shown.facts)
 
 
 def grid(shown: Shown) -> Arguments:
-    table = _under(shown.metrics, shown.scheme)
+    table = _under(shown.metrics, shown.scheme).dropna(subset=shown.facts.measure)
     in_grid = table["model"].isin([name for name, model in CATALOG.items() if model.in_grid])
     cells = table[in_grid].drop_duplicates("model")["model"].str.partition("_")
     if len(cells) < _SMALLEST_MATRIX or min(cells[0].nunique(), cells[2].nunique()) < 2:
@@ -50,7 +56,7 @@ def grid(shown: Shown) -> Arguments:
 
 
 def p_values(shown: Shown) -> Arguments:
-    table = _under(shown.table("comparisons"), shown.scheme)
+    table = _under(_compared(shown), shown.scheme)
     if len(table) < _SMALLEST_MATRIX or table["baseline"].nunique() < 2:
         return None
     return table, shown.facts
@@ -90,12 +96,14 @@ def confusion(shown: Shown) -> Arguments:
 
 
 def calibration(shown: Shown) -> Arguments:
+    if not shown.has_both_groups:
+        return None
     return _if_any(shown.leading(shown.table("reliability"), SERIES_IN_A_ROW), shown.facts)
 
 
 def sites(shown: Shown) -> Arguments:
     table = shown.leading(shown.table("site_metrics"), SERIES_IN_A_ROW)
-    if table.empty or table["site"].nunique() < 2:
+    if table.empty or table["site"].nunique() < 2 or table[shown.facts.plain].isna().all():
         return None
     largest = table.groupby("site")["n"].max().nlargest(MOST_SITES).index
     return table[table["site"].isin(largest)], shown.facts
@@ -117,6 +125,8 @@ def motion(shown: Shown) -> Arguments:
 
 def subgroups(shown: Shown) -> Arguments:
     table = _under(shown.table("subgroups"), shown.scheme)
+    if table["balanced_accuracy" if shown.facts.of_groups else shown.facts.plain].isna().all():
+        return None
     table = shown.leading(table[table["grouping"] != "site"], SERIES_IN_A_ROW)
     return _if_any(table, shown.facts)
 

@@ -133,7 +133,7 @@ def _against_baseline(shown: Shown) -> list[str]:
     baselines = metrics[metrics["is_baseline"] & (metrics["scheme"] == shown.scheme)]
     if baselines.empty or pd.isna((baseline := baselines.iloc[0])[facts.plain]):
         return []
-    model = f"A model of {covariate_words(shown.analysis)}, with no imaging,"
+    model = f"A model of {covariate_words(shown.main.analysis)}, with no imaging,"
     if not baseline[facts.plain] > facts.chance:
         return [f"{model} does no better than chance."]
     return [f"{model} has a plain {facts.word} of {estimate(facts.plain, '.3f', 1)(baseline)}."]

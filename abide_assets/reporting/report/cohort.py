@@ -88,6 +88,8 @@ def people_in(inputs: StudyInputs) -> str:
     if study.predicts != TWO_GROUPS:
         form = digits_for(label.std())
         mean, low, high = (written(value, form) for value in label.agg(["mean", "min", "max"]))
+        if low == high:
+            return f"{people}, whose {study.target.name} is {mean}"
         return f"{people}, whose {study.target.name} runs from {low} to {high} (mean {mean})"
     sizes = {"case": int(label.sum()), "control": int((label == 0).sum())}
     groups = zip(sizes.items(), study.cohort.group_names, strict=True)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from abide_assets.reporting.report.answer import confound_sentences, verdict_sentences
 from abide_assets.reporting.report.blocks import Blocks, Text, only_if
 from abide_assets.reporting.shown import Shown
@@ -19,7 +21,9 @@ def verdicts(shown: Shown) -> Blocks:
         what = only_if(not facts.of_groups, f"predicting {facts.target} ")
         lead = f"{best['verdict'].capitalize()}: {best['title']}, {what}on the test cohort {name}."
         sentences = [*verdict_sentences(tested), *_called(tested), *_how_picked(tested)]
-        yield Text(" ".join([*sentences, "Brackets hold 95% intervals."]), lead)
+        if pd.notna(best[f"{facts.measure}_low"]):
+            sentences.append("Brackets hold 95% intervals.")
+        yield Text(" ".join(sentences), lead)
         yield Text(" ".join([*notes, *confound_sentences(tested)]))
 
 
@@ -38,7 +42,7 @@ def validation(analysis: Analysis) -> Iterator[str]:
 
 def _called(tested: Shown) -> Iterator[str]:
     """A model can rank a new cohort well, and still call nearly everyone a case."""
-    if not tested.facts.of_groups:
+    if not tested.has_both_groups:
         return
     rows = tested.leading(tested.table("predictions"), 1)
     called, cases = rows["predicted"].mean(), rows["label"].mean()
@@ -49,6 +53,6 @@ def _how_picked(tested: Shown) -> Iterator[str]:
     metrics = tested.metrics
     if (rivals := metrics["imaging"].sum()) > 1:
         if tested.main.settled:
-            yield f"It was picked from {rivals} imaging models on the main cohort alone."
+            yield f"Of the {rivals} imaging models tested, the main cohort ranked it first."
         else:
             yield f"Of {rivals} imaging models, it is the first by name."

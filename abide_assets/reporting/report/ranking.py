@@ -3,7 +3,6 @@
 import pandas as pd
 
 from abide_assets.catalog import CATALOG, VIEWS
-from abide_assets.evaluation.confounds import ADJUSTED
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.reporting.facts import heading
 from abide_assets.reporting.figures import result_data
@@ -41,8 +40,12 @@ def ranking(shown: Shown) -> Blocks:
         columns[heading(facts.unadjusted())] = estimate(facts.plain, ".3f", 1)
     for scheme, rows in metrics.groupby("scheme", sort=False):
         yield from listing(
-            f"{SCHEME_NAMES[scheme]}: each verdict, and the figures that it rests on. "
-            f"95% intervals are from resampling {rows['resampled'].iloc[0]}.{_marks(rows)}",
+            f"{SCHEME_NAMES[scheme]}: each verdict, and the figures that it rests on."
+            + only_if(
+                rows[facts.plain].notna().any(),
+                f" 95% intervals are from resampling {rows['resampled'].iloc[0]}.",
+            )
+            + _marks(rows),
             rows,
             {"Model": "title", "Verdict": "verdict", **columns},
         )
@@ -53,7 +56,7 @@ def ranking(shown: Shown) -> Blocks:
         folded=len(metrics) > 1,
     )
     yield from _plain_figures(shown)
-    confounds = shown.table("confounds")
+    confounds = shown.measured("confounds", "auc" if facts.of_groups else "r")
     if facts.of_groups:
         what = "tells cases from controls", "the share of the cohort that it leaves to compare"
         strength, share = {"AUC": number("auc", ".3f")}, "Comparable (%)"
@@ -62,7 +65,7 @@ def ranking(shown: Shown) -> Blocks:
         strength, share = {"r": number("r", ".3f")}, "Variance left (%)"
     yield from listing(
         "How well each confound alone {}, fitted and measured on everyone, and {}.".format(*what),
-        confounds[confounds["status"] == ADJUSTED],
+        confounds,
         {
             "Confound": "confound",
             **strength,
@@ -102,7 +105,8 @@ def _plain_figures(shown: Shown) -> Blocks:
 
 
 def differences(shown: Shown) -> Blocks:
-    comparisons, facts = with_validation(shown.table("comparisons")), shown.facts
+    facts = shown.facts
+    comparisons = with_validation(shown.measured("comparisons", f"{facts.measure}_difference"))
     scheme, measure = SCHEME_NAMES[shown.scheme].lower(), facts.adjusted()
     yield Picture(
         "differences",

@@ -10,6 +10,7 @@ import pandas as pd
 
 from abide_assets.catalog import FEATURES, VIEWS
 from abide_assets.catalog.view import DIAGRAM_KERNELS
+from abide_assets.catalog.views.topology import is_topological
 from abide_assets.reporting.report.answer import covariate_words
 from abide_assets.reporting.report.blocks import Blocks, listing, only_if, written
 from abide_assets.reporting.shown import Shown
@@ -61,6 +62,8 @@ def _description(analysis: Analysis, model: StudyModel) -> str:
     if model.learner.baseline:
         return f"Baseline from {covariate_words(analysis)}, with no imaging."
     description = model.description
+    if model.measures and model.learner.adds_measures:
+        description += f" It also reads {joined(list(model.measures))}."
     if analysis.inputs.quality["volumes"].isna().all():
         for view in FEATURES.values():
             if view.from_matrices:
@@ -74,10 +77,11 @@ def _chosen(model: StudyModel, notes: Sequence[Notes]) -> Iterator[str]:
         if not isinstance(values[0], list):
             yield f"{name.replace('_', ' ')} {_spread(values)}"
         elif name == _CANDIDATES:
-            for view, positions in zip(model.views, zip(*values, strict=False), strict=False):
+            for (view, part), positions in zip(
+                _views(model), zip(*values, strict=False), strict=False
+            ):
                 if view in DIAGRAM_KERNELS:
-                    numbers = _spread([at + 1 for at in positions])
-                    yield f"setting no. {numbers} of {VIEWS[view].words}"
+                    yield f"kernel setting no. {_spread([at + 1 for at in positions])} for {part}"
         elif len(values[0]) > 1:
             spreads = [_spread(part) for part in zip(*values, strict=False)]
             if len(parts := _parts(model)) == len(spreads):
@@ -91,7 +95,14 @@ def _parts(model: StudyModel) -> list[str]:
         covariates = joined(list(model.learner.covariates))
         return [*model.parcellations, *model.measures, *filter(None, [covariates])]
     measures = joined(list(model.measures))
-    return [*(VIEWS[view].words for view in model.views), *filter(None, [measures])]
+    return [*(part for _, part in _views(model)), *filter(None, [measures])]
+
+
+def _views(model: StudyModel) -> Iterator[tuple[str, str]]:
+    """Each view with its words, and one of topology once for each dimension."""
+    for view in model.views:
+        for part in ("H₀", "H₁") if is_topological(view) else (VIEWS[view].words,):
+            yield view, part
 
 
 def _spread(values: Sequence[float]) -> str:
@@ -107,6 +118,7 @@ def _fixed(model: StudyModel, notes: Notes) -> Iterator[str]:
         except (ValueError, SyntaxError):
             value = text
         idle = name.startswith("validation") and not validates(notes)
+        idle |= name == "widths" and model.starts_from_autoencoders
         if value in (None, {}) or name == model.learner.name or idle:
             continue
         yield f"{name} = {_value(value)}"

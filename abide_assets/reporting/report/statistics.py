@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from abide_assets.evaluation.bootstrap import DRAWS
+from abide_assets.evaluation.bootstrap import DRAWS, MIN_SITES
 from abide_assets.reporting.report.blocks import only_if
 from abide_assets.reporting.report.references import cite
 from abide_assets.reporting.shown import facts_of
@@ -30,7 +30,8 @@ def statistics(analysis: Analysis) -> Iterator[str]:
             f"{'were' if confounds else 'was'} first regressed out of both"
             f"{only_if(confounds, ', which gives the adjusted r')}."
         )
-    by_site = only_if("site" in run, ", or of sites where five or more were left out in turn")
+    many = "site" in run and analysis.inputs.subjects["site"].nunique() >= MIN_SITES
+    by_site = only_if(many, f", or of sites where {MIN_SITES} or more were left out in turn")
     yield (
         f"Variances are from {DRAWS:,} bootstrap draws of subjects{by_site}, and doubled where "
         f"splits share training data ({cite('shared')})."

@@ -69,6 +69,8 @@ def errors(shown: Shown) -> Blocks:
             "controls would be controls. These rest on the plain figures.",
             "Predictive values.",
         )
+    if not shown.has_both_groups:
+        return
     yield Picture(
         "calibration",
         "How often a stated probability comes true, by tenths; a marker’s area follows its "
@@ -113,7 +115,7 @@ def confounds(shown: Shown) -> Blocks:
     yield from listing(
         "What imaging adds when its log-odds are added to those of the confound baseline. These "
         "are plain figures, and neither side counts as worse than chance.",
-        with_validation(shown.leading(shown.table("added_value"), CURVES)),
+        with_validation(shown.leading(shown.measured("added_value", "auc_gain"), CURVES)),
         {
             "Validation": "validation",
             "Model": "title",
