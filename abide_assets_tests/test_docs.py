@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These install, serve, need a GPU or a real study, or have tests of their own.
 NOT_RUN_HERE = re.compile(r"^(make|pip|git|dask|dg|abide ui|python -m)|dask |predict best", re.M)
-PAGES_RUN_ELSEWHERE = ("own-models.md", "cluster.md")
+PAGES_RUN_ELSEWHERE = ("own-models.md", "cluster.md", "walkthrough.md")
 ON_THE_DEMO = {
     "ABIDE_STUDY=abide": "ABIDE_STUDY=demo",
     "abide/cc200": "demo/coarse",
