@@ -13,7 +13,7 @@ from PIL import Image
 PAGE = Path(__file__).with_name("walkthrough.md")
 STUDY = "lab.toml"
 RESULTS = Path("data/studies/lab/results")
-_WIDTH, _COLOURS = 900, 64
+_WIDTH, _COLOURS = 900, 128
 
 
 def follow(folder: Path) -> Iterator[tuple[str, str]]:
