@@ -17,10 +17,13 @@ DECIMAL = r"0\.\d+"
 def walked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("walkthrough")
     excerpts, verdicts = [], []
-    for excerpt in follow(folder):
-        excerpts.append(excerpt)
-        if (folder / RESULTS / "verdicts.parquet").exists():
-            verdicts.append(table(folder, "verdicts"))
+    with pytest.MonkeyPatch.context() as patch:
+        # Each worker spends seconds on its imports, and results do not depend on their number.
+        patch.setenv("ABIDE_WORKERS", "1")
+        for excerpt in follow(folder):
+            excerpts.append(excerpt)
+            if (folder / RESULTS / "verdicts.parquet").exists():
+                verdicts.append(table(folder, "verdicts"))
     return SimpleNamespace(folder=folder, excerpts=excerpts, verdicts=verdicts)
 
 
