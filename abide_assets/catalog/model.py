@@ -82,6 +82,12 @@ def add_model(name: str, model: Model) -> None:
     CATALOG[name] = model
 
 
+def first_models(predicts: str) -> list[str]:
+    """Those of a drafted study: the most accurate, and quick ones to compare it with."""
+    names = ("ensemble", "ridge_tangent", "svm_corr", "cpm")
+    return [name for name in names if predicts in CATALOG[name].learner.targets][:3]
+
+
 def on_views(learner: Learner, title: str, *views: str, **settings: Any) -> Model:
     description = f"{title} on {' and '.join(VIEWS[view].words for view in views)}."
     return Model(learner, views, description, settings, in_grid=True)

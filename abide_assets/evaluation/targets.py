@@ -93,7 +93,7 @@ TWO_GROUPS = Target(
         *("balanced_accuracy", "ppv", "npv"),
     ),
     printed=(
-        ("auc_pooled", "Pooled\nAUC", ".3f"),
+        ("auc_pooled", "Plain\nAUC", ".3f"),
         ("accuracy", "Acc.", ".1%"),
         ("balanced_accuracy", "Bal.", ".1%"),
     ),

@@ -104,7 +104,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
     return (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
 
 
-def _stamps(files: Iterable[Path]) -> dict[str, tuple[int, ...]]:
+def _stamps(files: Iterable[Path]) -> dict[str, tuple[int, int, int]]:
     """The time of the last change of status is one that no copy or editor can set back."""
     stamps = {}
     for file in files:

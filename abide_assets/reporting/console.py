@@ -79,10 +79,10 @@ def _print_test_cohort(
 ) -> None:
     data = " (simulated data)" if study.simulated else ""
     if ranking.empty:
-        console.print(f"\nNo model has scored the outside cohort {name}.", style="bold")
+        console.print(f"\nNo model has scored the test cohort {name}.", style="bold")
         return
     best = best_of(ranking)
-    console.print(f"\nVerdict on the outside cohort {name}{data}: {best['verdict']}", style="bold")
+    console.print(f"\nVerdict on the test cohort {name}{data}: {best['verdict']}", style="bold")
     called = (
         f" It calls {best['called_cases']:.0%} of them cases." if "called_cases" in best else ""
     )

@@ -208,9 +208,10 @@ def _performance(evidence: Evidence, headings: dict[str, str]) -> str:
 
 
 def _settings(final: FinalModel) -> str:
-    """The learner's own, defaults included, and then those of the cohort that are set."""
+    """The learner's own, defaults included, and then the cohort's. None that is left open."""
     record = intact_entry(final.file.with_name(f"{FINAL}.record{SUFFIX}"), final.key)
     learner = dict(record.notes["settings"] if record else final.recipe.settings)
+    learner = {key: value for key, value in learner.items() if str(value) != "None"}
     recipe = {key: getattr(final.recipe, key) for key in ("harmonize", "regress_confounds")}
     recipe["pretraining"] = final.recipe.pretraining or {}
     cohort = in_effect(final.about.get("settings", {}))

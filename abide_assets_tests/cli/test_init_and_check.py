@@ -32,7 +32,7 @@ def test_a_folder_goes_from_init_through_check_to_a_fit(tmp_path, monkeypatch):
         assert fact in checked.output
     assert not list(home.glob("studies/*/fits"))
     fitted = fit_all(open_analysis("My_scans.toml", home), ["fold-01"])
-    assert fitted == [("ridge_tangent", "fold-01"), ("svm_corr", "fold-01")]
+    assert fitted == [(name, "fold-01") for name in ("ensemble", "ridge_tangent", "svm_corr")]
 
 
 def test_init_keeps_an_existing_file_and_avoids_built_in_names(tmp_path, monkeypatch):

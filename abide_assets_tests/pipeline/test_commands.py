@@ -153,7 +153,7 @@ def test_the_demo_ends_with_its_table_and_where_things_are(demo_home):
     metrics = result(demo_home, "demo", "metrics").query("scheme == 'kfold'")
     best = metrics.loc[metrics["auc_adjusted"].idxmax()]
     first_row = output.partition("Cross-validation (simulated data)\n")[2].splitlines()[3]
-    assert "Pooled" in output and "auc_pooled" in output
+    assert "Plain" in output and "auc_pooled" in output
     name, *_, n, adjusted, _, pooled, accuracy, _ = first_row.split()
     assert (name, n) == (f"{best['parcellation']}/{best['model']}", str(best["n"]))
     assert (adjusted, pooled) == (f"{best['auc_adjusted']:.3f}", f"{best['auc_pooled']:.3f}")

@@ -70,7 +70,7 @@ def test_a_whole_run_reports_and_tracks_each_test_cohort(study, tmp_path, capsys
     ]
     print_results(load_study(study, home.root), home, str(study), [], [])
     printed = " ".join(capsys.readouterr().out.split())
-    assert printed.index("Verdict on the outside cohort clinic") < printed.index("Cross-validation")
+    assert printed.index("Verdict on the test cohort clinic") < printed.index("Cross-validation")
     assert "The cohort has only controls" in printed
 
     # Cleaning spares every cohort's features, and another test cohort leaves the runs as they are.

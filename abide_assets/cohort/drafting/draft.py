@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from abide_assets.catalog.learner import NUMBER, TWO_GROUPS
+from abide_assets.catalog.model import first_models
 from abide_assets.cohort.drafting.columns import ColumnGuess
 from abide_assets.cohort.drafting.groups import Groups
 from abide_assets.cohort.drafting.questions import Questions
@@ -46,7 +48,7 @@ class Draft:
             *comment(f"Next: abide check {self.study_file.name}"),
             "",
             "seed = 0",
-            setting("models", ["ridge_tangent", "cpm" if self.target else "svm_corr"]),
+            setting("models", first_models(NUMBER if self.target else TWO_GROUPS)),
             *self._cohort(),
         ]
         for scan in self.used or [ScanGuess("", "scans")]:

@@ -37,7 +37,9 @@ def subject_map(components: np.ndarray, subjects: pd.DataFrame, facts: Facts) ->
         ]
         _draw_groups(axes[0], points, groups, size)
     else:
-        shown = axes[0].scatter(*points.T, s=size**2, c=subjects["label"], linewidths=0)
+        shown = axes[0].scatter(
+            points[:, 0], points[:, 1], size**2, subjects["label"], linewidths=0
+        )
         figure.colorbar(shown, ax=axes[0])
     axes[0].set_title(f"By {short(facts.target)}")
     if len(sites) > 1:

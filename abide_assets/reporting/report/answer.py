@@ -155,7 +155,7 @@ def _what_holds(comparisons: pd.DataFrame, facts: Facts) -> str:
         ]
         if len(wins) > _NAMED:
             wins[_NAMED:] = ["others below"]
-        share = f"{len(held)} of {counted(len(rows), 'planned comparison')}"
+        share = f"{len(held)} of {counted(len(rows), 'planned comparison')} held"
         sentences.append(f"{under.capitalize()}, {share}{only_if(wins, ': ')}{'; '.join(wins)}.")
     test = f"The test is of {facts.adjusted()}, at Holm’s p < {ALPHA:g}"
     return " ".join([*sentences, f"{test}; no other pair was tested."])

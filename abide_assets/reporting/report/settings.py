@@ -119,7 +119,7 @@ def _fixed(model: StudyModel, notes: Notes) -> Iterator[str]:
             value = text
         idle = name.startswith("validation") and not validates(notes)
         idle |= name == "widths" and model.starts_from_autoencoders
-        if value in (None, {}) or name == model.learner.name or idle:
+        if value in (None, {}) or value == model.parameters.own_code or idle:
             continue
         yield f"{name} = {_value(value)}"
 
