@@ -152,6 +152,9 @@ def test_odd_test_cohorts_and_measures_are_reported(tmp_path, target):
 
     assert mentions(f"{PRIVATE}|{SLIPS}", page) == ""
     assert "on the test cohort patients." in page.text and "tested on 1 subject." in page.text
+    assert not any(
+        "Confounds removed" in text for text in page.drawn.get("cohort-patients-predicted", [])
+    )
     first = "predicted" if target else "confusion"
     assert "Cohort patients · Simulated data" in page.drawn[f"cohort-patients-{first}"]
     assert not {"cohort-one-ranking", "cohort-one-differences", "cohort-one-roc"} & {*page.figures}

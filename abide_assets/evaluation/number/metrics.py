@@ -127,7 +127,10 @@ def _adjusted(confounds: NumberConfounds, rows: HeldOut, scheme: str, bootstrap:
         return {}
     uncertainty = Uncertainty(left.rows, scheme, bootstrap, left.terms)
     r = left.r(uncertainty.draws)
-    return uncertainty.intervals({"r_adjusted": r}) | {"p_value": uncertainty.above_chance(r)}
+    if np.isnan(p_value := uncertainty.above_chance(r)):
+        # The confounds have used up nearly every subject, and what is left gives 1 or -1.
+        return {}
+    return uncertainty.intervals({"r_adjusted": r}) | {"p_value": p_value}
 
 
 def _is_a_part(column: pd.Series, target: pd.Series) -> bool:

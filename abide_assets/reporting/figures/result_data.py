@@ -74,6 +74,9 @@ def predicted(shown: Shown) -> Arguments:
     plain = shown.leading(shown.table("predictions"), 1)
     plain = plain[plain["repeat"] == plain["repeat"].min()]
     adjusted = adjusted_predictions(plain, shown.analysis.inputs.subjects)
+    if pd.isna(shown.best[shown.facts.measure]):
+        # Too little is left, once the confounds are out, for a verdict to rest on.
+        adjusted = adjusted[:0]
     return plain, adjusted, shown.leading(shown.metrics, 1), shown.facts
 
 

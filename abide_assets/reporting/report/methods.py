@@ -195,7 +195,7 @@ def _models(analysis: Analysis) -> Iterator[str]:
     )
     if names := _names(stopped):
         yield (
-            f"The training of {names} stopped early: part of each training split was set aside, "
+            f"For {names} we used early stopping: part of each training split was set aside, "
             "and the weights with the lowest loss on it were kept."
         )
 
