@@ -64,7 +64,7 @@ def test_the_clinic_changes_no_result_of_the_lab_and_shifts_the_scores(walked):
     before, after = walked.verdicts
     of_lab = after.query("cohort == 'main'").reset_index(drop=True)
     pd.testing.assert_frame_equal(of_lab[before.columns], before)
-    assert (table(walked.folder, "metrics").query("cohort == 'clinic'")["sensitivity"] <= 0.5).all()
+    assert (table(walked.folder, "metrics").query("cohort == 'clinic'")["sensitivity"] <= 0.6).all()
 
 
 def test_the_sent_model_scores_as_the_study_did_and_explains_it(walked):

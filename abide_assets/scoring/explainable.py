@@ -34,8 +34,10 @@ def explainable(final: FinalModel, study: Study, home: Home) -> FinalModel:
                 f"To be explained, {final.about['model']} needs the mean of its training scans, "
                 f"which {home.root} no longer has. Run the study again."
             )
-    names = list(dict.fromkeys(name for one in networks.values() for name in one.cat.categories))
-    places = {key: list(map(names.index, one)) for key, one in networks.items()}
+    # A column's name already starts with "network:".
+    short = {n: n.removeprefix("network ") for one in networks.values() for n in one.cat.categories}
+    names = list(dict.fromkeys(short.values()))
+    places = {key: [names.index(short[name]) for name in one] for key, one in networks.items()}
     return replace(final, explainer=Explainer(names, places, mean))
 
 

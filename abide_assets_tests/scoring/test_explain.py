@@ -26,7 +26,7 @@ from abide_assets_tests.studies import (
 
 pytestmark = pytest.mark.slow
 
-NETWORKS = [f"network:network {number}" for number in range(1, 5)]
+NETWORKS = [f"network:{number}" for number in range(1, 5)]
 LINEAR = ["ridge_corr", "ridge_tangent", "cpm", "harmonized", "measured", "ensemble_age_sex"]
 MODELS = {"groups": [*LINEAR, "svm_corr", "confounds"], "number": LINEAR}
 SETTINGS = {
