@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -17,22 +18,26 @@ from abide_assets.evaluation.number.measures import measures, runs
 from abide_assets.evaluation.number.regression import (
     FTest,
     basis_of,
+    best_step,
     beyond,
     gain_p,
     residuals,
     widened,
 )
-from abide_assets.evaluation.overlap import chosen_design, each_product
+from abide_assets.evaluation.overlap import FEW_VALUES, chosen_design, each_product
 from abide_assets.evaluation.partial_correlation import indicators
 from abide_assets.evaluation.significance import ALPHA
+from abide_assets.models.numbering import codes
+
+_SEPARATE_CUTS = 10
 
 
 class Adjusted(NamedTuple):
     """Predictions whose `label` and `score` are what the confounds leave of them."""
 
     rows: HeldOut
-    # How many independent columns were taken out, the mean included.
-    terms: int
+    # How many subjects' worth of freedom that took, the mean included.
+    terms: float
 
     def r(self, draws: Draws) -> np.ndarray:
         return measures(self.rows, draws)["r"]
@@ -59,15 +64,18 @@ class NumberConfounds(ConfoundColumns):
         if not rows.n:
             return None
         if not only:
-            basis = self._with_shapes_of(mean_by(rows.subject, rows.score), among, basis)
-        label, score, terms = np.zeros(len(rows.label)), np.zeros(len(rows.label)), 0
+            score = mean_by(rows.subject, rows.score)
+            basis = self._with_shapes_of(score, among, basis)
+            for values in (self.label[among], score):
+                basis = self._with_steps_of(values, among, basis)
+        label, score, terms = np.zeros(len(rows.label)), np.zeros(len(rows.label)), 0.0
         for repeat in np.unique(rows.repeat):
             at = np.flatnonzero(rows.repeat == repeat)
             own = basis[np.searchsorted(among, rows.subject[at])]
             own = own if len(at) == len(among) else basis_of(own)
             own = own if only else widened(own, indicators(rows.split[at]))
             label[at], score[at] = residuals(rows.label[at], own), residuals(rows.score[at], own)
-            terms = max(terms, own.shape[1])
+            terms = max(terms, _cost(own, rows.unit[at]))
         return Adjusted(replace(rows, label=label, score=score, predicted=score), terms)
 
     def share(self, rows: HeldOut) -> float:
@@ -102,6 +110,26 @@ class NumberConfounds(ConfoundColumns):
                 basis = widened(basis, shapes[at])
         return basis
 
+    def _with_steps_of(
+        self, values: np.ndarray, among: np.ndarray, basis: np.ndarray
+    ) -> np.ndarray:
+        """Adds a plain step in an amount, as at a threshold of motion. No curve can follow one."""
+        for amount in self._amounts[among].T:
+            left = residuals(values, basis)
+            step = beyond(basis, best_step(left, basis, amount))
+            # Neighbouring cuts are nearly one test.
+            if gain_p(left, basis, step) < ALPHA / _SEPARATE_CUTS:
+                basis = np.hstack([basis, step])
+        return basis
+
+    @cached_property
+    def _amounts(self) -> np.ndarray:
+        """(subjects, any), with the median for a missing value."""
+        columns = [column for name in self.varying for column in self.columns[name]]
+        table = self.subjects[columns].select_dtypes("number").astype(float)
+        table = table.loc[:, table.nunique() > FEW_VALUES]
+        return table.fillna(table.median()).to_numpy()
+
     def _share(self, names: list[str], among: np.ndarray) -> float:
         among, basis = self.basis(names, among)
         y, freedom = self.label[among], len(among) - basis.shape[1]
@@ -118,6 +146,15 @@ class NumberConfounds(ConfoundColumns):
                 basis = basis_of(chosen_design(self.terms(names, among), self.label[among], FTest))
             self._bases[key] = among, basis
         return self._bases[key]
+
+
+def _cost(basis: np.ndarray, unit: np.ndarray) -> float:
+    """One subject for each column. But one that relatives share, such as a site, costs a family."""
+    unit = codes(unit)
+    sums = np.zeros((unit.max() + 1, basis.shape[1]))
+    np.add.at(sums, unit, basis)
+    of_units = np.mean(np.sum(sums**2, axis=1) / np.bincount(unit))
+    return max(basis.shape[1], float(of_units) * len(unit))
 
 
 def confound_table(

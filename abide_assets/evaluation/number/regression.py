@@ -76,6 +76,17 @@ def gain_p(left: np.ndarray, basis: np.ndarray, new: np.ndarray) -> float:
     return float(special.betainc(freedom / 2, new.shape[1] / 2, 1 - explained))
 
 
+def best_step(left: np.ndarray, basis: np.ndarray, amount: np.ndarray) -> np.ndarray:
+    """(subjects, 1): who is above the cut in `amount` that best explains what is `left`."""
+    order = np.argsort(amount, kind="stable")
+    cuts = np.flatnonzero(np.diff(amount[order]) > 0)
+    # The squared length of each step beyond the basis.
+    new = cuts + 1 - np.sum(np.cumsum(basis[order], axis=0)[cuts] ** 2, axis=1)
+    gain = np.cumsum(left[order])[cuts] ** 2 / np.where(new > _ROUNDING, new, np.inf)
+    cut = amount[order][cuts[gain.argmax()]] if len(cuts) else np.inf
+    return (amount > cut)[:, None].astype(float)
+
+
 def association_p(terms: Sequence[Terms], label: np.ndarray) -> float:
     """Of a straight line or a bend in the target's ranks, which no outlier can sway."""
     if not len(label) or not np.ptp(label):

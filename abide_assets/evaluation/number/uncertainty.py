@@ -35,10 +35,10 @@ _SCALES: dict[str, tuple[_Change, _Change, float]] = {
 class Uncertainty:
     """Of one set of predictions. Its methods take a measure's (1 + DRAWS,) values on `draws`.
 
-    `terms` is how many columns were regressed out of the predictions, the mean included.
+    `terms` is that of `Adjusted`, if anything but the mean was regressed out of the predictions.
     """
 
-    def __init__(self, rows: HeldOut, scheme: str, bootstrap: Bootstrap, terms: int = 1) -> None:
+    def __init__(self, rows: HeldOut, scheme: str, bootstrap: Bootstrap, terms: float = 1) -> None:
         self.draws, self.resampled = bootstrap.draws(rows, scheme)
         self._clusters, self._shared = len(self.draws.weights), scheme != OUTSIDE
         # The draws keep the residuals as they are, and so miss what fitting the terms costs.
