@@ -28,11 +28,13 @@ _CLASSES = (
     "abide_assets.models.covariates:CovariateScaler",
     "abide_assets.models.measures:MeasureScaler",
 )
-KINDS = {path.partition(":")[2]: path for path in _CLASSES}
-# Earlier releases stored an estimator of features inside a wrapper of this name.
-KINDS["OnFeatures"] = f"{__name__}:_unwrapped"
-# They also stored a setting that the ensemble no longer has.
-KINDS["Ensemble"] = f"{__name__}:_ensemble"
+DECLARED = {path.partition(":")[2]: path for path in _CLASSES}
+KINDS = DECLARED | {
+    # Earlier releases stored an estimator of features inside a wrapper of this name.
+    "OnFeatures": f"{__name__}:_unwrapped",
+    # They also stored a setting that the ensemble no longer has.
+    "Ensemble": f"{__name__}:_ensemble",
+}
 
 
 def save_model(path: Path, key: str, estimator: Any, about: Mapping[str, Any]) -> str:

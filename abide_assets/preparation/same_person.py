@@ -12,7 +12,6 @@ from abide_assets.features import identity
 from abide_assets.store.entry import Entry
 from abide_assets.views.feature_store import Content, FeatureStore
 from abide_assets.views.sample import read_parts
-from abide_assets.workers.spread import no_progress, spread
 
 _KIND = "same_person"
 _SCANS_PER_TASK = 128
@@ -61,7 +60,7 @@ def stored_gallery(store: FeatureStore) -> Entry:
     def compute() -> Content:
         path, starts = store.feature(CORRELATIONS), range(0, len(store.subjects), _SCANS_PER_TASK)
         tasks = [(path, slice(start, start + _SCANS_PER_TASK)) for start in starts]
-        signed = np.concatenate(spread(_signatures, tasks, "same person", no_progress))
+        signed = np.concatenate(store.spread(_signatures, tasks, "same person"))
         gallery, matches = identity.match_within(signed)
         return {**vars(gallery), **vars(matches)}, {}
 

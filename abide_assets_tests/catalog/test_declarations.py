@@ -11,7 +11,7 @@ import pytest
 from sklearn.utils.validation import has_fit_parameter
 
 import abide_assets
-from abide_assets.assembly.model_file import KINDS
+from abide_assets.assembly.model_file import DECLARED
 from abide_assets.catalog import DIAGRAM_KERNELS, FEATURES, LEARNERS, VIEWS, Model
 from abide_assets.catalog.learner import add_learner
 from abide_assets.catalog.model import CATALOG, add_model
@@ -79,7 +79,7 @@ def test_the_catalog_and_its_keys_load_without_numpy():
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_learners_classes_exist_and_share_no_stored_name(name):
     for path in (LEARNERS[name].estimator, *LEARNERS[name].holds):
-        assert KINDS[resolve_name(path).__name__] == path
+        assert DECLARED[resolve_name(path).__name__] == path
 
 
 @pytest.mark.parametrize("name", LEARNERS)
@@ -96,6 +96,8 @@ def test_a_learner_is_handed_only_the_covariates_that_it_declares(name):
     sample = SimpleNamespace(
         features={"only": None},
         view=lambda *view: [np.array([["imaging"]])],
+        embedded=lambda *view: "imaging",
+        measures={},
         sites=np.array(["site"]),
         covariates=np.array([roles]),
     )

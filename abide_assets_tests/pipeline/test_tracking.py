@@ -51,7 +51,8 @@ def test_each_model_and_scheme_has_a_run_that_equals_the_tables(study, home):
         for name in ("accuracy", "accuracy_low", "auc", "sensitivity", "n"):
             assert run.data.metrics[name] == getattr(row, name)
         (cohort,) = run.inputs.dataset_inputs
-        assert json.loads(cohort.dataset.profile) == {"num_rows": 48, "cases": 24, "sites": 3}
+        sizes = {"num_rows": 48, "cases": 24, "controls": 24, "sites": 3}
+        assert json.loads(cohort.dataset.profile) == sizes
         chosen = run.data.params["chosen.cost" if row.model == "svm_corr" else "chosen.penalty"]
         assert len(json.loads(chosen)) == 3
         steps = connect(Home(home)).get_metric_history(run.info.run_id, "split/auc")
