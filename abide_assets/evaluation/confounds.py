@@ -28,6 +28,8 @@ from abide_assets.wording import CLINICAL_NAME, counted, joined
 OF_SCANS = ("volumes", "runs", "missing regions")
 STANDARD = ("site", "age", "sex", "motion", *OF_SCANS)
 _MOST_NAMED = 12
+# From this r, a confound may be the target in a form that was not recognized.
+_NEARLY = 0.9
 TOGETHER = "all together"
 ADJUSTED, CONSTANT, UNKNOWN, UNUSED = "adjusted for", "constant", "not recorded", "unused column"
 SAME_AS_TARGET = "same as the target"
@@ -177,12 +179,18 @@ def named(table: pd.DataFrame, status: str, linked: bool = False) -> list[str]:
 def confound_notes(table: pd.DataFrame) -> list[str]:
     """What a reader must know of the table, in sentences."""
     notes, predicted = [], "diagnosis" if "auc" in table else "target"
-    if names := named(table, SAME_AS_TARGET):
+    if names := list({name.casefold(): name for name in named(table, SAME_AS_TARGET)}.values()):
         notes.append(
             f"The same quantity as the target, so neither read nor adjusted for: {joined(names)}."
         )
     if names := named(table, ADJUSTED, linked=True):
         notes.append(f"The {predicted} goes with {joined(names)}. The verdicts allow for that.")
+    if "r" in table and (names := named(table[table["r"] > _NEARLY], ADJUSTED, linked=True)):
+        notes.append(
+            f"Little of the target is left beside {joined(names)}. That is no plain change of unit "
+            "or rounding of it, so it stays a confound. If a column only repeats the target, "
+            "remove it from the table."
+        )
     gaps = table[(table["left_out"].fillna(0) > 0) & (table["confound"] != TOGETHER)]
     for row in gaps.itertuples():
         notes.append(

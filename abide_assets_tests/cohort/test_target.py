@@ -7,7 +7,7 @@ import pytest
 from abide_assets.cohort.drafting.survey import draft_study
 from abide_assets.cohort.phenotypes import load_phenotypes, schema_of
 from abide_assets.errors import InputError, StudyError
-from abide_assets.evaluation.confounds import SAME_AS_TARGET, UNKNOWN, named
+from abide_assets.evaluation.confounds import SAME_AS_TARGET, UNKNOWN, confound_notes, named
 from abide_assets.study.load import load_study
 from abide_assets_tests.studies import small_cohort
 
@@ -179,3 +179,24 @@ def test_init_drafts_a_study_of_a_target(tmp_path):
     assert (drafted.target.name, drafted.validation.folds) == ("ados", 4)
     with pytest.raises(InputError, match="no column 'iq'"):
         draft_study(tmp_path / "lab", path, target="iq")
+
+
+@pytest.mark.parametrize("name", ["vocabulary", "y"])
+def test_a_target_that_follows_age_closely_is_not_age(tmp_path, name):
+    table = people()
+    noise = np.random.default_rng(1).normal(size=SIZE)
+    table[name] = (20 * table["years"] ** 0.5 + 0.3 * noise).round(2)
+    found = read(tmp_path, table, name, ', age = "years"')
+    assert found.table["age"].notna().all() and found.same_as_target.shape[1] == 0
+    target = load_study(tmp_path / "number.toml").target
+    confounds = target.confounds(found.table, found.unused, found.same_as_target)
+    assert target.too_little_left(confounds.set_index("confound")["comparable_share"]["age"], SIZE)
+    assert "beside age. That is no plain change of unit" in " ".join(confound_notes(confounds))
+
+
+def test_a_kindred_name_needs_the_order_and_another_name_a_straight_line(tmp_path):
+    table = people()
+    noise = np.random.default_rng(1).normal(size=SIZE)
+    table = table.assign(iq_z=table["iq"] / 15 + noise / 2, points=2.5 * table["iq"] - 3)
+    found = read(tmp_path, table, more='covariates = ["iq_z", "points"]')
+    assert list(found.same_as_target) == ["covariate:points"]
