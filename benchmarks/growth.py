@@ -1,6 +1,7 @@
-"""`python -m benchmarks.growth [SUBJECTSxREGIONSxFOLDS ...]`: studies of large simulated cohorts.
+"""`python -m benchmarks.growth [SUBJECTSxREGIONSxFOLDS[:MODEL] ...]`: large simulated studies.
 
-Each cohort is written as text files, and run from an empty home on every core.
+Each cohort is written as text files, and run from an empty home on every core. Unless a model is
+named, the study is of `svm_corr` and `ridge_tangent`, and the topological features are timed too.
 """
 
 import sys
@@ -49,17 +50,18 @@ class Cost(NamedTuple):
         return f"{self.seconds:,.1f} s" + (f", {self.peak:.1f} GiB" if self.peak else "")
 
 
-def grow(subjects: int, regions: int, folds: int, folder: Path) -> dict[str, Cost]:
+def grow(subjects: int, regions: int, folds: int, model: str, folder: Path) -> dict[str, Cost]:
     """What each step costs, and the whole study."""
     simulate_cohort(
         folder, subjects=subjects, regions=regions, volumes=VOLUMES, parcellations=["coarse"]
     )
     home = Home(folder / "home")
-    study = f'models = ["svm_corr", "ridge_tangent"]\n{STUDY}folds = {folds}'
+    models = [model] if model else ["svm_corr", "ridge_tangent"]
+    study = f"models = {models}\n{STUDY}folds = {folds}"
     (folder / "models.toml").write_text(study)
     usage = watch("abide", "run", folder / "models.toml", ABIDE_HOME=home.root)
     cells = _steps(home, usage) | {WHOLE: Cost(usage.seconds, usage.peak())}
-    if regions <= MOST_REGIONS_FOR_DIAGRAMS:
+    if not model and regions <= MOST_REGIONS_FOR_DIAGRAMS:
         (folder / "shapes.toml").write_text(f'models = ["rf_pi", "rf_pl"]\n{STUDY}')
         selection = ",".join(f"shapes/coarse/{name}" for name in ("time_series", *TOPOLOGY))
         usage = watch(
@@ -86,15 +88,17 @@ def _steps(home: Home, usage: Usage) -> dict[str, Cost]:
 def main() -> None:
     columns = {}
     for size in sys.argv[1:] or SIZES:
-        subjects, regions, folds = map(int, size.split("x"))
+        shape, _, model = size.partition(":")
+        subjects, regions, folds = map(int, shape.split("x"))
         with TemporaryDirectory() as folder:
             title = f"{subjects:,} × {regions:,}, {folds} folds"
-            columns[title] = grow(subjects, regions, folds, Path(folder))
+            columns[title] = grow(subjects, regions, folds, model, Path(folder))
     costs = [pair for cells in columns.values() for pair in cells.items()]
     slow = [step for step, cost in costs if cost.seconds >= SECONDS_WORTH_A_ROW and step != WHOLE]
+    steps = [step for step in STEPS if step in dict(costs)]
     rows = [
         (step, *(str(cells.get(step, "")) for cells in columns.values()))
-        for step in dict.fromkeys([*STEPS, *slow, WHOLE])
+        for step in dict.fromkeys([*steps, *slow, WHOLE])
     ]
     print_table(("Simulated subjects × regions", *columns), rows)
 
