@@ -106,6 +106,11 @@ def _of_baseline(row: Row, by: Yardstick) -> tuple[str, str]:
     if row["p_plain"] < ALPHA:
         plain = f"{by.word} of {row[by.plain]:z.3f}"
         return CONFOUNDED, f"It reads no scan, so its plain {plain} is all confounds.{below}"
+    if row["scheme"] == OUTSIDE:
+        return NO_EVIDENCE, (
+            "It reads no scan, and what it learnt from the training subjects does no better than "
+            "chance here."
+        )
     return NO_EVIDENCE, f"It reads no scan, and does no better than chance.{below}"
 
 
@@ -127,6 +132,11 @@ def _of_model(
     if row["p_adjusted"] < ALPHA:
         caveat = f" Not recorded, and so not ruled out: {unknown}." if unknown else ""
         return ABOVE_CHANCE, f"{subject} is {figure}.{caveat}"
+
+    if row["scheme"] == OUTSIDE and high < by.chance and row[by.plain] < by.chance:
+        return NO_EVIDENCE, (
+            f"{subject} is {figure}, which is clearly below chance. {by.if_reversed}"
+        )
 
     lead, lost = row[by.plain] - by.chance, row[by.plain] - row[by.measure]
     explained = lost >= _LEAD_LOST * lead or row["comparable_share"] < _LITTLE_OVERLAP

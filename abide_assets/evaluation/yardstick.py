@@ -28,6 +28,8 @@ class Yardstick:
     why_missing: str
     # Why a baseline's adjusted figure lies clearly below chance, where that needs saying.
     why_below: str
+    # What to check when a model is clearly below chance on a test cohort.
+    if_reversed: str
     # From a row of `metrics`, for a test cohort whose subjects are all alike in what is predicted.
     why_alike: Callable[[Row], str]
 
@@ -60,6 +62,7 @@ AUC = Yardstick(
     why_too_little="Too few of its cases and controls are alike in {} to compare.",
     why_missing="No split or site held out both a case and a control.",
     why_below="",
+    if_reversed="Check that this cohort's case and control are not swapped in the study file.",
     why_alike=_one_group,
 )
 CORRELATION = Yardstick(
@@ -76,5 +79,6 @@ CORRELATION = Yardstick(
         " Its adjusted r is below 0 only because what is left of it is chance in the training "
         "sets, which runs against the held-out subjects."
     ),
+    if_reversed="Check that this cohort's target is the same measure, and runs the same way.",
     why_alike=_one_value,
 )

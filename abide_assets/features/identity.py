@@ -20,8 +20,8 @@ from abide_assets.features.precision import shrunk_inverse
 
 # Raise it when signatures or bounds change, so that stored ones are redone.
 VERSION = 2
-# Raise it when `match_across` changes.
-ACROSS_VERSION = 1
+# Raise it when `match_across` or `near_misses` changes.
+ACROSS_VERSION = 2
 # With fewer scans, nobody can stand out from the rest.
 FEWEST_SCANS = 4
 _SHRINKAGE = 0.89
@@ -32,6 +32,8 @@ _MOST_MATCHES = 12
 # In strangers' standard deviations.
 _LEAST_DROP = 2
 _SCANS_AT_ONCE = 256
+# Two cohorts of strangers give a match or two. This many, and this share, show shared people.
+_FEWEST_SHARED, _LEAST_SHARE = 4, 0.03
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,28 @@ def match_across(signed: np.ndarray, gallery: Gallery) -> Matches:
             some = match_against(signed[block], centred)
             found.append((some.first + block.start, some.second, some.similarity))
     return Matches(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def near_misses(signed: np.ndarray, gallery: Gallery, found: Matches) -> Matches:
+    """Further pairs that may be one person, where `match_across` has `found` more than chance does.
+
+    They are each other scan's two nearest, if half as alike as the weakest matches. So an atlas
+    that tells people apart with ease gives next to none, and one that barely does gives many.
+    """
+    best = np.full(len(signed), -np.inf)
+    np.maximum.at(best, found.first, found.similarity)
+    matched = np.isfinite(best)
+    if matched.sum() < max(_FEWEST_SHARED, _LEAST_SHARE * len(signed)):
+        return Matches(found.first[:0], found.second[:0], found.similarity[:0])
+    bound = np.sort(best[matched])[2] / 2  # The two weakest may be chance.
+    mean, theirs, pairs = _mean(signed), gallery.departures.astype(np.float32), []
+    for block in _blocks(len(signed)):
+        cosines = _departures(signed[block], mean) @ theirs.T
+        cosines[matched[block]] = cosines[:, found.second] = -1
+        second_best = np.partition(cosines, -2, axis=1)[:, [-2]]
+        first, second = np.nonzero((cosines >= second_best) & (cosines > bound))
+        pairs.append((first + block.start, second, cosines[first, second]))
+    return Matches(*map(np.concatenate, zip(*pairs, strict=True)))
 
 
 def margin(spread: np.ndarray, scans: int) -> float:

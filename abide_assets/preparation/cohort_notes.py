@@ -7,13 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.cohort.names import listing
 from abide_assets.preparation.partitions import OUTSIDE
 from abide_assets.study.further_cohort import MAIN
 from abide_assets.wording import counted, joined
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from abide_assets.preparation.further_inputs import FurtherInputs
+    from abide_assets.study.study import Study
 
 
 def notes_on(cohort: FurtherInputs) -> list[str]:
@@ -32,28 +36,63 @@ def _people(cohort: FurtherInputs) -> Iterator[str]:
     others = [
         "the study's own cohort" if one == MAIN else one for one in pairs["other_cohort"].unique()
     ]
-    shared = f"Of {name}'s {counted(size, 'subject')}, {pairs['subject'].nunique():,} also "
+    shared = (
+        f"Of {name}'s {counted(size, 'subject')}, {pairs['subject'].nunique():,} probably also "
+    )
     shared += f"{'appears' if pairs['subject'].nunique() == 1 else 'appear'} in {joined(others)}"
+    opposite = opposite_diagnoses(cohort.study, name, pool.same_person, pool.subjects)
     if cohort.trains:
         yield f"{name} adds {counted(size, 'subject')} to the training sets, and is never scored."
         if len(pairs):
-            yield f"{shared} (see same_person). Nobody trains a model that is tested on them."
+            yield f"{shared} (see same_person). These train no model that is tested on them."
+        yield from opposite
         return
     split = cohort.main.splits[f"{OUTSIDE}-{name}"]
     dropped = int(pool.may_train.sum()) - len(split.train)
-    relatives = dropped - len(pairs.drop_duplicates(["other", "other_cohort"]))
     if len(pairs):
         yield f"{shared} (see same_person)."
+        yield from opposite
     else:
         yield f"No subject of {name} was recognized among the training subjects."
     if split.skipped:
         yield f"{name} is not scored: {split.skipped}."
     elif dropped:
-        kin = f", {relatives:,} of them for sharing a group" if relatives else ""
         yield (
             f"The models that score {name} were trained without "
-            f"{counted(dropped, 'subject')}{kin}, on the other {len(split.train):,}."
+            f"{counted(dropped, 'subject')}, on the other {len(split.train):,}."
         )
+        units = pool.units(name)
+        linked = int((pool.may_train & np.isin(units, units[split.test])).sum())
+        if further := linked - len(pairs.drop_duplicates(["other", "other_cohort"])):
+            grouped = any(one.subjects["group"].notna().any() for one in pool.members.values())
+            link = "a group or a match" if grouped else "a match"
+            yield f"Of those left out, {further:,} had a link through {link} with another subject."
+        if dropped > linked:
+            yield (
+                f"As more people may be shared than were recognized, {dropped - linked:,} of those "
+                "left out only resemble one of its subjects. A few may still have been missed."
+            )
+
+
+def opposite_diagnoses(
+    study: Study, name: str, pairs: pd.DataFrame, subjects: pd.DataFrame
+) -> list[str]:
+    """A sentence, if the cohort has such people. `subjects` has everyone's cohort and label."""
+    pairs = pairs[(pairs["cohort"] == name) & (pairs["other_cohort"] != name)]
+    if study.predicts != TWO_GROUPS or pairs.empty:
+        return []
+    label = subjects.groupby(["cohort", "subject"])["label"].first()
+    here, there = (
+        label.loc[list(pairs[end].itertuples(index=False, name=None))].to_numpy()
+        for end in (["cohort", "subject"], ["other_cohort", "other"])
+    )
+    if not (names := pairs["subject"][here != there].unique().tolist()):
+        return []
+    return [
+        f"The diagnosis in {name} is the opposite of that in the other cohort for {len(names):,} "
+        f"of {counted(pairs['subject'].nunique(), 'matched subject')}: {listing(names, 6)}. Check "
+        "both tables, and which codes are the case and the control."
+    ]
 
 
 def _sites(cohort: FurtherInputs) -> Iterator[str]:

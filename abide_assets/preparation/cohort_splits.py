@@ -38,14 +38,20 @@ def _joined(split: Split, partition: Partition, pool: Pool) -> Split:
         at_site = pool.sites == partition.site
         joining &= at_site if partition.scheme == "within" else ~at_site
     train = np.concatenate([split.train, np.flatnonzero(joining)])
-    return replace(split, train=train[~np.isin(units[train], units[split.test])])
+    return _apart(replace(split, train=train), pool, units)
+
+
+def _apart(split: Split, pool: Pool, units: np.ndarray) -> Split:
+    """Leaving out a stranger costs little, and training on a held-out person is a leak."""
+    barred = units[np.append(split.test, pool.resembling(split.test))]
+    return replace(split, train=split.train[~np.isin(units[split.train], barred)])
 
 
 def _outside(partition: Partition, pool: Pool) -> Split:
     name, target = str(partition.cohort), pool.main.study.target
-    split = hold_out(
-        partition.name, partition.scheme, 1, pool.of(name), pool.may_train, pool.units(name)
-    )
+    units = pool.units(name)
+    split = hold_out(partition.name, partition.scheme, 1, pool.of(name), pool.may_train, units)
+    split = _apart(split, pool, units)
     everyone = np.ones(len(pool.subjects), dtype=bool)
     split = restrict(replace(split, cohort=name), everyone, target, target.values(pool.subjects))
     if split.skipped:

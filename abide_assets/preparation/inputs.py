@@ -25,6 +25,7 @@ from abide_assets.preparation.measure_confounds import measure_confounds
 from abide_assets.preparation.memory import require_enough_memory
 from abide_assets.preparation.needed_files import study_uses
 from abide_assets.preparation.quality_thresholds import quality_reasons
+from abide_assets.preparation.same_measures import same_rows
 from abide_assets.preparation.same_person import find_same_person
 from abide_assets.preparation.scan_confounds import scan_confounds
 from abide_assets.preparation.series_lengths import require_long_enough_series
@@ -189,16 +190,22 @@ class StudyInputs:
 
     @cached_property
     def same_person(self) -> pd.DataFrame:
-        """The pairs of subjects whose scans are one person's, or copies of one scan."""
+        """The pairs of subjects with one person's scans or, with no similarity, measures."""
         names, sites = (self._scanned[column].tolist() for column in ("subject", "site"))
         pairs = [find_same_person(self.features, self.rows, names, sites)]
         for scans in self._usable.values():
             first = scans.index.to_series().groupby(scans["digest"]).transform("first")
             copies = first[first != first.index]
-            pairs.append(pd.DataFrame({"subject": copies.array, "other": copies.index}))
+            pairs.append(
+                pd.DataFrame({"subject": copies.array, "other": copies.index, "similarity": 1.0})
+            )
+        for found in self.measures.values():
+            equal = same_rows(found.values.reindex(names).to_numpy())
+            named = [(names[one], names[other]) for one, other in equal]
+            pairs.append(pd.DataFrame(named, columns=["subject", "other"]))
         table = pd.concat(pairs, ignore_index=True).drop_duplicates(["subject", "other"])
         types = {"subject": "string", "other": "string", "similarity": float}
-        return table.astype(types).fillna({"similarity": 1.0}).reset_index(drop=True)
+        return table.astype(types).reset_index(drop=True)
 
     @cached_property
     def subjects(self) -> pd.DataFrame:

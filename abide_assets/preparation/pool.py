@@ -12,7 +12,7 @@ from abide_assets.evaluation.columns import COVARIATE
 from abide_assets.evaluation.splits import link_units
 from abide_assets.preparation.further_inputs import FurtherInputs
 from abide_assets.preparation.inputs import StudyInputs
-from abide_assets.preparation.shared_people import shared_families, shared_people
+from abide_assets.preparation.shared_people import lookalikes, shared_families, shared_people
 from abide_assets.study.further_cohort import MAIN
 from abide_assets.views.cohort_stores import JoinedStore
 from abide_assets.views.feature_store import FeatureStore
@@ -83,7 +83,7 @@ class Pool:
 
     @cached_property
     def same_person(self) -> pd.DataFrame:
-        """The pairs across cohorts. One who was known by their id alone has no similarity."""
+        """The pairs across cohorts. One who was known by id or measures has no similarity."""
         names = {name: one.subjects["subject"].to_numpy() for name, one in self.members.items()}
         rows = [
             (names[b][second], names[a][first], similarity, b, a)
@@ -106,6 +106,20 @@ class Pool:
                 links = people + shared_families(self.members[a], self.members[b])
                 pairs += [(self._starts[a] + one, self._starts[b] + two) for one, two in links]
         return link_units(groups, pairs)
+
+    @cached_property
+    def _lookalikes(self) -> np.ndarray:
+        pairs = [
+            lookalikes(self.members[a], self.members[b], known)
+            + np.array([self._starts[a], self._starts[b]])
+            for (a, b), known in self._shared.items()
+        ]
+        return np.vstack([np.empty((0, 2), int), *pairs])
+
+    def resembling(self, held: np.ndarray) -> np.ndarray:
+        """Who, in another cohort, may be one of the `held` though nothing proves it."""
+        pairs = self._lookalikes
+        return pairs[:, ::-1][np.isin(pairs, held)]
 
     @cached_property
     def training_units(self) -> np.ndarray:

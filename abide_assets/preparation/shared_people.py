@@ -11,6 +11,7 @@ import pandas as pd
 
 from abide_assets.cohort.names import loose
 from abide_assets.features import identity
+from abide_assets.preparation.same_measures import same_rows_across
 from abide_assets.preparation.same_person import gallery_path, stored_gallery
 from abide_assets.views.feature_store import Content, FeatureStore
 
@@ -18,21 +19,25 @@ if TYPE_CHECKING:
     from abide_assets.preparation.inputs import StudyInputs
 
 _KIND = "shared_people"
+_MATCH = ("first", "second", "similarity")
 
 
 def shared_people(first: StudyInputs, second: StudyInputs) -> pd.DataFrame:
     """A row per pair: positions in each one's subjects, and a similarity if scans showed it."""
-    pairs = [_by_id(first, second)]
-    for name in first.features.keys() & second.features.keys():
-        pairs.append(_by_scan(first.features[name], second.features[name]))
-        for end, inputs in (("first", first), ("second", second)):
-            # A scan that is left out still tells who someone is.
-            owners = pd.Index(inputs.subjects["subject"]).get_indexer(
-                list(inputs.located[name].files)
-            )
-            pairs[-1][end] = owners[pairs[-1][end]]
-    found = pd.concat(pairs).query("first >= 0 and second >= 0")
-    return found.groupby(["first", "second"], as_index=False)["similarity"].max()
+    pairs = [_by_id(first, second), _by_measures(first, second)]
+    pairs += [scans[scans["sure"]] for scans in _in_each_parcellation(first, second)]
+    return pd.concat(pairs).groupby(["first", "second"], as_index=False)["similarity"].max()
+
+
+def lookalikes(first: StudyInputs, second: StudyInputs, known: pd.DataFrame) -> np.ndarray:
+    """Pairs of positions that may be one person too, beside the `known` `shared_people`."""
+    each = _in_each_parcellation(first, second)
+    if not each:
+        return np.empty((0, 2), int)
+    # A coarse atlas doubts what a finer one has settled.
+    pairs = max(each, key=lambda scans: (scans["sure"].sum(), -len(scans)))
+    placed = pairs["first"].isin(known["first"]) | pairs["second"].isin(known["second"])
+    return pairs.loc[~placed, ["first", "second"]].to_numpy(int)
 
 
 def shared_families(first: StudyInputs, second: StudyInputs) -> list[tuple[int, int]]:
@@ -54,30 +59,60 @@ def _by_id(first: StudyInputs, second: StudyInputs) -> pd.DataFrame:
     return pd.DataFrame({"first": both, "second": position[both], "similarity": np.nan})
 
 
+def _by_measures(first: StudyInputs, second: StudyInputs) -> pd.DataFrame:
+    theirs = second.measure_rows
+    pairs = [
+        pair
+        for name, rows in first.measure_rows.items()
+        for pair in same_rows_across(rows, theirs[name])
+    ]
+    return pd.DataFrame(pairs, columns=["first", "second"], dtype=int).assign(similarity=np.nan)
+
+
+def _in_each_parcellation(first: StudyInputs, second: StudyInputs) -> list[pd.DataFrame]:
+    """`_by_scan`, with positions in each one's subjects."""
+    tables = []
+    for name in sorted(first.features.keys() & second.features.keys()):
+        pairs = _by_scan(first.features[name], second.features[name])
+        for end, inputs in (("first", first), ("second", second)):
+            # A scan that is left out still tells who someone is.
+            owners = pd.Index(inputs.subjects["subject"]).get_indexer(
+                list(inputs.located[name].files)
+            )
+            pairs[end] = owners[pairs[end]]
+        tables.append(pairs.query("first >= 0 and second >= 0"))
+    return tables
+
+
 def _by_scan(first: FeatureStore, second: FeatureStore) -> pd.DataFrame:
-    """Pairs of positions in the two stores."""
+    """Pairs of positions in the two stores: matches, which are `sure`, and near misses."""
 
     def compute() -> Content:
         # The larger cohort knows better how alike strangers are.
         swap = len(second.subjects) > len(first.subjects)
         large, small = (second, first) if swap else (first, second)
         if len(large.subjects) < identity.FEWEST_SCANS:
-            return {name: np.empty(0, int) for name in ("first", "second", "similarity")}, {}
+            return {name: np.empty(0, int) for name in (*_MATCH, "sure")}, {}
         stored = stored_gallery(large).arrays
         gallery = identity.Gallery(
             **{one.name: stored[one.name] for one in fields(identity.Gallery)}
         )
-        found = identity.match_across(identity.signatures(small.connectivity), gallery)
-        ends = (found.first, found.second) if swap else (found.second, found.first)
-        return {"first": ends[0], "second": ends[1], "similarity": found.similarity}, {}
+        signed = identity.signatures(small.connectivity)
+        found = identity.match_across(signed, gallery)
+        near = identity.near_misses(signed, gallery, found)
+        pairs = {name: np.append(getattr(found, name), getattr(near, name)) for name in _MATCH}
+        if not swap:
+            pairs["first"], pairs["second"] = pairs["second"], pairs["first"]
+        return pairs | {"sure": np.arange(len(pairs["first"])) < len(found.first)}, {}
 
     alike = pd.DataFrame(dict(second.derived(_KIND, _version(first), compute).arrays))
     digests = [
         store.quality["digest"].rename_axis(end).reset_index()
         for end, store in (("first", first), ("second", second))
     ]
-    copies = pd.merge(*digests, on="digest").drop(columns="digest").assign(similarity=1.0)
-    return pd.concat([alike.astype({"similarity": float}), copies], ignore_index=True)
+    copies = pd.merge(*digests, on="digest").drop(columns="digest")
+    alike = alike.astype({"similarity": float, "sure": bool})
+    return pd.concat([alike, copies.assign(similarity=1.0, sure=True)], ignore_index=True)
 
 
 def _version(first: FeatureStore) -> list[object]:

@@ -10,6 +10,7 @@ from rich.table import Column, Table
 
 from abide_assets.evaluation.confounds import confound_notes
 from abide_assets.evaluation.targets import Target
+from abide_assets.preparation.cohort_notes import opposite_diagnoses
 from abide_assets.results.analysis import rows_of
 from abide_assets.results.leaderboard import best_of, in_order_of, ranked
 from abide_assets.results.schemes import SCHEME_TITLES
@@ -19,7 +20,8 @@ from abide_assets.study.load import BUILT_IN
 from abide_assets.study.study import Study
 from abide_assets.wording import counted, joined
 
-_READ = ("metrics", "verdicts", "confounds", "same_person")
+_READ = ("metrics", "verdicts", "confounds")
+_OF_COHORTS = ("same_person", "quality", "exclusions")
 
 
 def print_results(
@@ -27,16 +29,15 @@ def print_results(
 ) -> None:
     """`reference` is the study as the user named it."""
     folder = home.results(study.name)
-    stored = {name: pd.read_parquet(folder / f"{name}.parquet") for name in _READ}
+    names = _READ + (_OF_COHORTS if study.cohorts else ())
+    stored = {name: pd.read_parquet(folder / f"{name}.parquet") for name in names}
     own = {name: rows_of(table, MAIN) for name, table in stored.items()}
     metrics, confounds = _ranking(study, own), own["confounds"]
     console = Console(markup=False, highlight=False, emoji=False)
     data = " (simulated data)" if study.simulated else ""
     for name in study.test_cohorts:
         theirs = _ranking(study, {key: rows_of(table, name) for key, table in stored.items()})
-        _print_test_cohort(
-            console, study, name, in_order_of(metrics, theirs), stored["same_person"]
-        )
+        _print_test_cohort(console, study, name, in_order_of(metrics, theirs), stored)
     if len(metrics):
         best = best_of(metrics)
         console.print(f"\nVerdict{data}: {best['verdict']}", style="bold")
@@ -54,6 +55,9 @@ def print_results(
     )
     for note in confound_notes(confounds):
         console.print(note)
+    for name in study.cohorts:
+        if name not in study.test_cohorts:
+            _print_people(console, study, name, stored)
 
     # From here on the terminal wraps the lines, so that a path or a message can be copied whole.
     console.soft_wrap = True
@@ -75,7 +79,11 @@ def _ranking(study: Study, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _print_test_cohort(
-    console: Console, study: Study, name: str, ranking: pd.DataFrame, pairs: pd.DataFrame
+    console: Console,
+    study: Study,
+    name: str,
+    ranking: pd.DataFrame,
+    stored: Mapping[str, pd.DataFrame],
 ) -> None:
     data = " (simulated data)" if study.simulated else ""
     if ranking.empty:
@@ -90,10 +98,25 @@ def _print_test_cohort(
         f"{best['parcellation']}/{best['model']}, on {counted(best['n'], 'subject')}.{called} "
         f"{best['reason']}"
     )
+    pairs = stored["same_person"]
     shared = pairs[(pairs["cohort"] == name) & (pairs["other_cohort"] != name)]["subject"].nunique()
     if shared:
-        console.print(f"Also in a training cohort, and left out of this training: {shared:,}.")
+        console.print(f"Probably also in a training cohort, so kept from training: {shared:,}.")
+    _print_people(console, study, name, stored)
     console.print(_table(ranking, study.target))
+
+
+def _print_people(
+    console: Console, study: Study, name: str, stored: Mapping[str, pd.DataFrame]
+) -> None:
+    """Who is left out of a further cohort, and who has another diagnosis elsewhere."""
+    scans = rows_of(stored["quality"], name)
+    kept = set(scans["subject"][scans["excluded_for"].isna()])
+    if lost := len(set(rows_of(stored["exclusions"], name)["subject"]) - kept):
+        everyone = counted(lost + len(kept), "subject")
+        console.print(f"Left out of {name}: {lost:,} of {everyone}. exclusions.csv says why.")
+    for note in opposite_diagnoses(study, name, stored["same_person"], stored["quality"]):
+        console.print(note)
 
 
 def _table(metrics: pd.DataFrame, target: Target) -> Table:

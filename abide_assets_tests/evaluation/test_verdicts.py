@@ -91,6 +91,17 @@ def test_a_baseline_or_a_backward_model_is_never_above_chance():
     assert table.verdict.to_dict() == {"backward": "no evidence", "confounds": "confounded"}
 
 
+def test_a_backward_model_on_a_test_cohort_points_to_the_codes():
+    subjects = make_subjects(300)
+    good = make_predictions(subjects, "good", scheme="outside").assign(split="outside-clinic")
+    backward = good.assign(model="backward", score=-good.score)
+    parts = [good, backward, backward.assign(model="confounds")]
+    table = judge(pd.concat(parts), subjects, baselines=["confounds"])
+    assert "clearly below chance. Check that this cohort's case" in table.reason["backward"]
+    assert table.verdict["backward"] == "no evidence" and "below" not in table.reason["good"]
+    assert "learnt from the training subjects" in table.reason["confounds"]
+
+
 def test_groups_with_nothing_in_common_are_confounded():
     subjects = make_subjects().assign(age=lambda table: table.age + 30 * table.label)
     row = judge(make_predictions(subjects), subjects).iloc[0]

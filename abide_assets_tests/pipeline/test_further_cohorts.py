@@ -33,7 +33,7 @@ def test_check_describes_each_cohort_and_finds_the_faults_of_all(study, tmp_path
     findings = diagnose(study, home)
     assert not findings.problems
     summary = "\n".join(findings.summary)
-    assert "Of clinic's 21 subjects, 1 also appears in the study's own cohort" in summary
+    assert "Of clinic's 21 subjects, 1 probably also appears in the study's own cohort" in summary
     assert "Training cohort extra: 20 subjects (10 cases, 10 controls)" in summary
 
     scan(tmp_path / "clinic", "sub-003").write_text("no scan")

@@ -109,7 +109,7 @@ def test_test_cohorts_come_first_and_pick_no_model(tmp_path):
     opening = page.text.partition("in the main cohort.")[0]
     assert f"{verdict['verdict'].capitalize()}: {picked}, on the test cohort clinic." in opening
     assert verdict["reason"] in opening and f"It calls {called:.0%} of them cases" in opening
-    assert "2 also appear in" in opening and "trained without 2 subjects" in opening
+    assert "2 probably also appear in" in opening and "trained without 2 subjects" in opening
     assert all(
         subject in page.text.partition("Main cohort: the models")[2]
         for subject in twice["participant_id"]

@@ -4,7 +4,7 @@ import pandas as pd
 
 from abide_assets.catalog.model import MODEL_KEYS
 from abide_assets.evaluation.confounds import confound_notes
-from abide_assets.evaluation.held_out import ADAPTED
+from abide_assets.evaluation.held_out import ADAPTED, OUTSIDE
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.evaluation.topology_verdict import topology_answer
 from abide_assets.evaluation.verdicts import ABOVE_CHANCE, CONFOUNDED, largest_effect
@@ -69,7 +69,7 @@ def answer(shown: Shown) -> Blocks:
             f"It was picked from {len(rivals)} models by its {facts.adjusted()}, so it is likely "
             "to do somewhat worse on new data. Its verdict allows for that, but its interval does "
             "not."
-            + only_if(shown.tested, " Its figures on a test cohort are not flattered.")
+            + only_if(shown.tested, " A test cohort has no part in the pick.")
             + only_if(uneven, " The models were not all scored on the same subjects."),
             "Picking the top model flatters it.",
         )
@@ -134,6 +134,8 @@ def _against_baseline(shown: Shown) -> list[str]:
     if baselines.empty or pd.isna((baseline := baselines.iloc[0])[facts.plain]):
         return []
     model = f"A model of {covariate_words(shown.main.analysis)}, with no imaging,"
+    if shown.scheme == OUTSIDE:
+        model += " fitted on the training subjects and not on these,"
     if not baseline[facts.plain] > facts.chance:
         return [f"{model} does no better than chance."]
     return [f"{model} has a plain {facts.word} of {estimate(facts.plain, '.3f', 1)(baseline)}."]

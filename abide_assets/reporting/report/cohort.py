@@ -48,8 +48,8 @@ def cohort(shown: Shown) -> Blocks:
     yield from _by_site(analysis)
     yield from _in_two_cohorts(analysis)
     yield from listing(
-        "Subjects whose connectomes are so alike that they are probably one person. They stay on "
-        "one side of every split, and count once in every interval.",
+        "Subjects whose connectomes or measures are so alike that they are probably one person. "
+        "They stay on one side of every split, and count once in every interval.",
         analysis.table("same_person"),
         {"Subject": "subject", "Other": "other", "Similarity": number("similarity", ".2f")},
     )
@@ -69,11 +69,12 @@ def _in_two_cohorts(analysis: Analysis) -> Blocks:
         return
     pairs = analysis.stored_table("same_person")
     yield from listing(
-        "Subjects who are also in another cohort. Nobody trains a model that is tested on them.",
+        "Subjects who are probably also in another cohort. Neither of a pair trains a model that "
+        "is tested on the other.",
         pairs[(pairs["cohort"] == analysis.cohort) & (pairs["other_cohort"] != analysis.cohort)],
         {
             "Subject": "subject",
-            "Also in": "other_cohort",
+            "Probably also in": "other_cohort",
             "There called": "other",
             "Similarity": number("similarity", ".2f"),
         },

@@ -35,8 +35,8 @@ def validation(analysis: Analysis) -> Iterator[str]:
     if tested:
         yield (
             f"To score {joined(tested)}, each model was fitted once on all training subjects, less "
-            "anyone recognized in the cohort that it scored. A test cohort was measured and "
-            "adjusted by itself, and nothing was fitted or chosen on it."
+            "anyone who might also be in the cohort that it scored, going by their data. A test "
+            "cohort was measured and adjusted by itself, and nothing was fitted or chosen on it."
         )
 
 

@@ -220,7 +220,7 @@ def _validation(analysis: Analysis) -> Iterator[str]:
     yield "Everything fitted or chosen saw the training split only."
     together = {
         "shared a value of the table’s group column": subjects["group"].dropna().duplicated().any(),
-        "were one person by their connectomes": len(analysis.inputs.same_person),
+        "were probably one person by their data": len(analysis.inputs.same_person),
     }
     if reasons := [reason for reason, applies in together.items() if applies]:
         yield f"Subjects who {' or '.join(reasons)} stayed on one side of each split."

@@ -62,8 +62,6 @@ def _description(analysis: Analysis, model: StudyModel) -> str:
     if model.learner.baseline:
         return f"Baseline from {covariate_words(analysis)}, with no imaging."
     description = model.description
-    if model.measures and model.learner.adds_measures:
-        description += f" It also reads {joined(list(model.measures))}."
     if analysis.inputs.quality["volumes"].isna().all():
         for view in FEATURES.values():
             if view.from_matrices:
