@@ -8,6 +8,8 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
+from abide_assets.catalog import VIEWS
+from abide_assets.catalog.view import TensorView
 from abide_assets.errors import StudyError, TrainingError, did_you_mean
 from abide_assets.models.limits import check_settings
 from abide_assets.models.own_code import allow_imports_from, import_own_class
@@ -32,6 +34,10 @@ def require_valid_model(study: Study, model: StudyModel) -> None:
     if model.parameters.estimator:
         with _blaming(model):
             model.learner.build(model.settings, 0, study.predicts).require_right_kind()
+    if model.parameters.module:
+        with _blaming(model):
+            axes = 2 if isinstance(VIEWS[model.views[0]], TensorView) else 1
+            model.learner.build(model.settings, 0, study.predicts).require_right_outputs(axes)
 
 
 def _check_columns(study: Study, model: StudyModel) -> None:

@@ -149,4 +149,7 @@ def _print_measures(row: "pd.Series") -> None:
         prevalence = f" at a prevalence of {row['prevalence']:.2%}" if predictive else ""
         click.echo(f"  {name:<26} {value} ({low} to {high}){prevalence}".replace("nan", "n/a"))
     confounds = "sex and motion" if cases else "sex, motion and diagnosis, other than the target"
-    click.echo(f"Adjusted figures allow for the table's site, age, {confounds}, if it has them.")
+    click.echo(
+        f"Adjusted figures allow for the table's site, age, {confounds}, if it has them and the "
+        "study adjusts for them. A study's report may allow for more."
+    )

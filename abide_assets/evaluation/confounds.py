@@ -80,6 +80,25 @@ class ConfoundColumns(ABC):
                     known &= self.subjects[column].notna().to_numpy()
         return known
 
+    def compared(self, rows: HeldOut) -> int:
+        """How many of these subjects the adjusted figures are of."""
+        return int(self.known(self.varying)[np.unique(rows.subject)].sum())
+
+    def through_gaps(self, table: pd.DataFrame, label: np.ndarray) -> bool:
+        """Whether the labels go with who lacks these columns, and not with their values."""
+
+        def linked(column: pd.Series, among: np.ndarray, is_category: bool) -> bool:
+            if column[among].nunique() < 2:
+                return False
+            terms = self.terms_of(column[among], is_category=is_category)
+            return bool(self.association_p([terms], label[among]) < ALPHA)
+
+        everyone = np.ones(len(label), dtype=bool)
+        return any(linked(table[name].isna(), everyone, True) for name in table) and not any(
+            linked(table[name], table[name].notna().to_numpy(), name.startswith("site"))
+            for name in table
+        )
+
     def terms(self, names: Iterable[str], among: np.ndarray | slice = slice(None)) -> list[Terms]:
         return [
             self.terms_of(self.subjects[column].iloc[among], is_category=name == "site")
@@ -155,6 +174,10 @@ def described(
         | (confounds.strength([name]) if status == ADJUSTED else {})
         for name, status in statuses.items()
     ]
+    for row in rows:
+        if row["status"] == ADJUSTED:
+            own = confounds.subjects[confounds.columns[row["confound"]]]
+            row["through_gaps"] = confounds.through_gaps(own, confounds.label)
     if confounds.varying:
         together = confounds.strength(confounds.varying)
         rows.append({"confound": TOGETHER, "status": ADJUSTED, **together})
@@ -162,8 +185,10 @@ def described(
     for name, column in () if unused is None else unused.items():
         if column.nunique(dropna=False) > 1:
             p_value = _unused_p(confounds, column, label)
-            rows.append({"confound": name, "status": UNUSED, "p_value": p_value})
-    columns = {"confound": TEXT, "status": TEXT, "left_out": "Int64"}
+            gaps = p_value < ALPHA and confounds.through_gaps(column.to_frame(), label)
+            found = {"p_value": p_value, "through_gaps": gaps}
+            rows.append({"confound": name, "status": UNUSED, **found})
+    columns = {"confound": TEXT, "status": TEXT, "left_out": "Int64", "through_gaps": "boolean"}
     table = typed_table(rows, columns | numbers(measure, "comparable_share", "p_value"))
     return table.assign(p_adjusted=table.groupby("status")["p_value"].transform(holm))
 
@@ -176,6 +201,12 @@ def named(table: pd.DataFrame, status: str, linked: bool = False) -> list[str]:
     return list(rows["confound"])
 
 
+def told(table: pd.DataFrame) -> pd.DataFrame:
+    """With each confound named for what it is that goes with the labels."""
+    gaps, names = table["through_gaps"].fillna(False).astype(bool), table["confound"]
+    return table.assign(confound=names.mask(gaps, "whether " + names + " is recorded"))
+
+
 def confound_notes(table: pd.DataFrame) -> list[str]:
     """What a reader must know of the table, in sentences."""
     notes, predicted = [], "diagnosis" if "auc" in table else "target"
@@ -183,8 +214,8 @@ def confound_notes(table: pd.DataFrame) -> list[str]:
         notes.append(
             f"The same quantity as the target, so neither read nor adjusted for: {joined(names)}."
         )
-    if names := named(table, ADJUSTED, linked=True):
-        notes.append(f"The {predicted} goes with {joined(names)}. The verdicts allow for that.")
+    if linked := _linked(table, ADJUSTED):
+        notes.append(f"The {predicted} goes with {linked}. The verdicts allow for that.")
     if "r" in table and (names := named(table[table["r"] > _NEARLY], ADJUSTED, linked=True)):
         notes.append(
             f"Little of the target is left beside {joined(names)}. That is no plain change of unit "
@@ -199,16 +230,28 @@ def confound_notes(table: pd.DataFrame) -> list[str]:
         )
     if names := named(table, UNKNOWN):
         notes.append(f"Not recorded, so not checked: {joined(names)}.")
-    if names := named(table, UNUSED, linked=True):
-        # Those that are plainly symptoms come last, as they are no confounds.
-        names.sort(key=lambda name: bool(CLINICAL_NAME.search(name)))
+    if linked := _linked(table, UNUSED):
         notes.append(
             f"Unused columns of the table that go with the {predicted}: "
-            f"{joined(names, _MOST_NAMED)}. If one may affect the scans and is no part of the "
+            f"{linked}. If one may affect the scans and is no part of the "
             f"{'condition' if 'auc' in table else predicted}, list it under covariates in the "
             "study file."
         )
     return notes
+
+
+def _linked(table: pd.DataFrame, status: str) -> str:
+    """Those that go with the labels, as in "site, and whether IQ is recorded"."""
+    gaps = table["through_gaps"].fillna(False).astype(bool)
+    parts = []
+    for rows, words in ((table[~gaps], "{}"), (table[gaps], "whether {} {} recorded")):
+        if names := named(rows, status, linked=True):
+            if status == UNUSED:
+                # Those that are plainly symptoms come last, as they are no confounds.
+                names.sort(key=lambda name: bool(CLINICAL_NAME.search(name)))
+            listed = joined(names, _MOST_NAMED if status == UNUSED else None)
+            parts.append(words.format(listed, "is" if len(names) == 1 else "are"))
+    return ", and ".join(parts)
 
 
 def _unused_p(confounds: ConfoundColumns, column: pd.Series, label: np.ndarray) -> float:

@@ -61,9 +61,32 @@ def verdicts(
                 verdict, reason = _of_model(row, models, confounds, _own(effects, row), by)
             if verdict == ABOVE_CHANCE and suspects is not None:
                 verdict, reason = _of_suspects(row, _own(suspects, row), by) or (verdict, reason)
+            if row["model"] not in baselines:
+                reason += _caveats(row, verdict, by)
             rows.append(row | {"verdict": verdict, "reason": reason})
     figures = with_intervals(by.measure) | numbers(*by.beside, "p_value", "p_adjusted")
     return typed_table(rows, _VERDICT | figures)
+
+
+def subjects_in(row: Row) -> str:
+    """Of a row of `metrics`: "110 of 200" if the adjusted figures leave some out."""
+    return f"{row['n_adjusted']} of {row['n']}" if row["n_adjusted"] < row["n"] else str(row["n"])
+
+
+def _caveats(row: Row, verdict: str, by: Yardstick) -> str:
+    caveats = ""
+    if row["n_adjusted"] < row["n"] and not np.isnan(row[by.measure]):
+        caveats += (
+            f" The adjusted {by.word} is of {subjects_in(row)} subjects, as a confound is not "
+            "recorded for the others."
+        )
+    if row.get("r2", 0) < 0:
+        ranks = "rank people, but " if verdict == ABOVE_CHANCE else ""
+        caveats += (
+            f" Its predictions {ranks}are further off than guessing these subjects' mean: "
+            f"R squared is {row['r2']:.3g}."
+        )
+    return caveats
 
 
 def _own(table: pd.DataFrame, row: Row) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 from abide_assets.cohort.measures.unlike import usual_measures
 from abide_assets.fitting.fit import Task, run_task
 from abide_assets.fitting.plan import Fit, Plan
+from abide_assets.preparation.known_columns import description_of
 from abide_assets.preparation.memory import fits_at_once
 from abide_assets.preparation.partitions import FINAL
 from abide_assets.scoring.final_model import final_file
@@ -106,7 +107,7 @@ def _about(plan: Plan) -> dict[str, Any]:
     return {
         "study": study.name,
         "model": plan.model.name,
-        "description": plan.model.description,
+        "description": description_of(plan.inputs, plan.model),
         "simulated": study.simulated,
         "regions": {name: plan.inputs.features[name].regions for name in plan.model.parcellations},
         "conventions": {

@@ -9,6 +9,7 @@ import numpy as np
 
 from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.cohort.names import listing
+from abide_assets.preparation.known_columns import known_covariates
 from abide_assets.preparation.partitions import OUTSIDE
 from abide_assets.study.further_cohort import MAIN
 from abide_assets.wording import counted, joined
@@ -142,10 +143,8 @@ def _covariates(cohort: FurtherInputs) -> Iterator[str]:
     ):
         return
     known = {name: cohort.subjects[name] for name in ("age", "sex", "motion")}
-    known = {name: values for name, values in known.items() if main.subjects[name].notna().any()}
-    if absent := [
-        name for name, values in (known | cohort.covariates).items() if values.isna().all()
-    ]:
+    known, read = known | cohort.covariates, known_covariates(main)
+    if absent := [name for name, values in known.items() if name in read and values.isna().all()]:
         yield (
             f"{cohort.name} has no {joined(absent)}. A model that reads one takes the training "
             "mean in its place."

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from abide_assets.assembly.settings import require_valid_model
-from abide_assets.cohort.atlases.networks import regions_with_networks
+from abide_assets.cohort.atlases.networks import UNASSIGNED, regions_with_networks
 from abide_assets.cohort.atlases.regions import atlas_size
 from abide_assets.cohort.locate import Located
 from abide_assets.cohort.names import listing
@@ -186,8 +186,12 @@ def _check_scans(inputs: StudyInputs, name: str, found: Located, findings: Findi
         findings.summary.append(f"{name}: {len(found.files):,} scans of {len(regions):,} regions.")
         settings = inputs.study.parcellations[name]
         table = regions_with_networks(regions, name, settings, found.image, found.labels)
-        if networks := table["network"].nunique():
-            findings.summary[-1] += f" They lie in {networks} brain networks."
+        networks = table["network"].dropna().astype(str)
+        in_none = networks.str.casefold() == UNASSIGNED
+        if len(networks):
+            rest = f", but for {in_none.sum():,} in none" if in_none.any() else ""
+            count = networks[~in_none].nunique()
+            findings.summary[-1] += f" They lie in {count} brain networks{rest}."
 
 
 def _faulty_scans(inputs: StudyInputs, name: str, found: Located) -> Iterator[Problem]:

@@ -16,6 +16,8 @@ class Facts:
     word: str
     chance: float
     adjusted_for: tuple[str, ...] = ()
+    # What the models marked † read beside the scans.
+    also_read: str = ""
     several_sites: bool = False
     repeated: bool = False
     # These three decide the colours. Models are named by their titles.

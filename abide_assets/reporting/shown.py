@@ -7,6 +7,7 @@ import pandas as pd
 
 from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.evaluation.confounds import ADJUSTED, named
+from abide_assets.preparation.known_columns import also_read
 from abide_assets.reporting.facts import Facts
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.leaderboard import Leaderboard
@@ -87,6 +88,9 @@ class Shown(Leaderboard):
         return replace(
             facts_of(self.analysis),
             parcellations=tuple(self.main.study.parcellations),
+            also_read=also_read(
+                self.main.analysis.inputs, *(model.learner for model in self.study.classifiers)
+            ),
             models=tuple(dict.fromkeys([*first, *titles])),
             baselines=tuple(ranking["title"][ranking["is_baseline"]]),
         )

@@ -14,14 +14,6 @@ from abide_assets.results.schemes import SCHEME_NAMES
 from abide_assets.study.study import Study
 
 
-def known_covariates(analysis: Analysis) -> list[str]:
-    """What a baseline reads: age, sex, motion and `covariates` that have values, and sites."""
-    subjects = analysis.inputs.subjects
-    known = [name for name in ("age", "sex", "motion") if subjects[name].notna().any()]
-    site = ["site"] if subjects["site"].nunique() > 1 else []
-    return [*known, *analysis.study.cohort.covariates, *site]
-
-
 def ranked(study: Study, metrics: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
     """With the verdicts. By scheme; within one, imaging-only models from the best, then others."""
     table = metrics.merge(verdicts[[*MODEL_KEYS, "verdict", "reason"]], on=MODEL_KEYS, how="left")

@@ -16,13 +16,13 @@ SCHEME_NAMES = {scheme: title for scheme, title in SCHEME_TITLES.items() if sche
 SCHEME_NAMES[ADAPTED] = "Adapted to the site ‡"
 
 
-def marks_in(table: pd.DataFrame) -> list[str]:
+def marks_in(table: pd.DataFrame, also_read: str) -> list[str]:
     """What † and ‡ mean, if the table has them."""
     if table.empty:
         return []
     names = table.filter(["name", "baseline_name"]).to_numpy().flat
     marks = {
-        "† Also reads age and sex": any("†" in name for name in names),
+        f"† Also reads {also_read}": any("†" in name for name in names),
         "‡ Saw the site’s unlabelled scans": (table["scheme"] == ADAPTED).any(),
     }
     return [note for note, applies in marks.items() if applies]

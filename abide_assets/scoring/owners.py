@@ -11,6 +11,7 @@ from abide_assets.cohort.scans.file_patterns import Step
 from abide_assets.cohort.scans.stacks.members import is_member
 from abide_assets.cohort.subjects import SubjectIndex
 from abide_assets.cohort.tables.roster import open_table, read_roster
+from abide_assets.cohort.tables.unused_columns import likely_diagnoses
 from abide_assets.errors import InputError, StudyError
 from abide_assets.scoring.final_model import FinalModel
 from abide_assets.study.cohort import Codes, Columns, SexCodes, TableForm
@@ -67,7 +68,12 @@ def read_outside_table(
     for problem in filter(None, map(table.problem_with, form.covariates)):
         raise InputError(f"{path}: {problem} The model was trained with that covariate.")
 
-    absent = {role: None for role, name in names.items() if not table.positions(name)}
+    absent: dict[str, str | None] = {
+        role: None for role, name in names.items() if not (name and table.positions(name))
+    }
+    # The study adjusts for such a column too, though its file does not name it.
+    if "diagnosis" not in names and (likely := likely_diagnoses(form, table)):
+        absent["diagnosis"] = likely[0]
     if predicted in absent:
         del absent[predicted]
         rows = [(line, [*cells, ""]) for line, cells in table.rows]

@@ -78,6 +78,7 @@ class Columns(Section):
     """Which column of the user's table holds what."""
 
     subject: str
+    # Beside a target, "" says that no column is the diagnosis, whatever its name.
     diagnosis: str | None = None
     target: str | None = None
     site: str | None = None
@@ -87,6 +88,10 @@ class Columns(Section):
     severity: str | None = None
     group: str | None = None
     fold: str | None = None
+
+    def by_role(self) -> dict[str, str]:
+        exclude = set() if self.diagnosis else {"diagnosis"}
+        return self.model_dump(exclude_none=True, exclude=exclude)
 
 
 class SexCodes(Section):
@@ -130,7 +135,7 @@ class TableForm(CohortFilters):
 
     @model_validator(mode="after")
     def _says_what_to_predict(self) -> Self:
-        given = {"columns.diagnosis": self.columns.diagnosis}
+        given = {"columns.diagnosis": self.columns.diagnosis or None}
         given |= {group: getattr(self, group) for group in ("case", "control")}
         missing = [key for key, value in given.items() if value is None]
         if missing and not self.target:

@@ -8,6 +8,7 @@ import pandas as pd
 from abide_assets.catalog.learner import NUMBER, TWO_GROUPS
 from abide_assets.errors import AbideError, StudyError
 from abide_assets.evaluation.confounds import confound_notes
+from abide_assets.evaluation.verdicts import subjects_in
 from abide_assets.fitting.plan import Plan
 from abide_assets.preparation.inputs import StudyInputs
 from abide_assets.preparation.partitions import FINAL, OUTSIDE
@@ -202,8 +203,10 @@ def _performance(evidence: Evidence, headings: dict[str, str]) -> str:
         where = SCHEME_TITLES[row["scheme"]]
         if row["scheme"] == OUTSIDE:
             where += f" `{row['cohort']}`"
-        lines.append(f"| {where} | {row['verdict']} | {row['n']} | {measures} |")
+        lines.append(f"| {where} | {row['verdict']} | {subjects_in(row)} | {measures} |")
+    tested = evidence.rows[evidence.rows["scheme"] == OUTSIDE].to_dict("records")
     notes = confound_notes(evidence.analysis.table("confounds"))
+    notes += [f"On the test cohort {row['cohort']}: {row['reason']}" for row in tested]
     return "\n".join([*lines, "", plain(" ".join(notes))]).rstrip()
 
 

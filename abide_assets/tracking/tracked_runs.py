@@ -9,6 +9,7 @@ import pandas as pd
 from abide_assets.catalog.learners.autoencoders import AUTOENCODERS
 from abide_assets.catalog.model import MODEL_KEYS
 from abide_assets.evaluation.columns import with_intervals
+from abide_assets.preparation.known_columns import description_of
 from abide_assets.results.analysis import Analysis
 from abide_assets.results.contents import tables_of
 from abide_assets.results.leaderboard import Leaderboard
@@ -78,7 +79,7 @@ def _runs_on(analysis: Analysis, whole: Analysis) -> Iterator[TrackedRun]:
         yield TrackedRun(
             f"{model.name} {model.parcellation} {'-'.join([scheme, *tested.values()])}{data}",
             verdict_line(row["verdict"], row["reason"]),
-            f"{model.description} {_describe_steps(list(splits['split']))}",
+            f"{description_of(whole.inputs, model)} {_describe_steps(list(splits['split']))}",
             run_parameters(whole, model, scheme, *tested.values()),
             points,
             # MLflow sorts tags as text.

@@ -1,13 +1,18 @@
 """A column of numbers as the target: how it is named, read and kept from the models."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from abide_assets.assembly.settings import require_valid_settings
 from abide_assets.cohort.drafting.survey import draft_study
 from abide_assets.cohort.phenotypes import load_phenotypes, schema_of
 from abide_assets.errors import InputError, StudyError
 from abide_assets.evaluation.confounds import SAME_AS_TARGET, UNKNOWN, confound_notes, named
+from abide_assets.preparation.known_columns import description_of
+from abide_assets.scoring.owners import OutsideTable, read_outside_table
 from abide_assets.study.load import load_study
 from abide_assets_tests.studies import small_cohort
 
@@ -200,3 +205,36 @@ def test_a_kindred_name_needs_the_order_and_another_name_a_straight_line(tmp_pat
     table = table.assign(iq_z=table["iq"] / 15 + noise / 2, points=2.5 * table["iq"] - 3)
     found = read(tmp_path, table, more='covariates = ["iq_z", "points"]')
     assert list(found.same_as_target) == ["covariate:points"]
+
+
+def test_an_unnamed_diagnosis_counts_for_new_subjects_too_unless_opted_out(tmp_path):
+    table = people().rename(columns={"kind": "DX"})
+    model = SimpleNamespace(covariates=(), further_covariates={})
+    for roles, expected in (("", {"ASD", "TC"}), (', diagnosis = ""', {None})):
+        found = read(tmp_path, table, roles=roles)
+        assert ("covariate:DX" in found.likely_confounds) == (not roles)
+        cohort = load_study(tmp_path / "number.toml").cohort
+        listed, _ = read_outside_table(OutsideTable(tmp_path / "people.csv"), cohort, model)
+        assert {person.diagnosis for person in listed} == expected
+
+
+def test_no_sentence_names_a_column_that_is_the_target(tmp_path):
+    table = people(sex=["M", "F"] * (SIZE // 2))
+    table["months"] = (12 * table["years"]).round()
+    roles, more = ', age = "years", sex = "sex"', 'covariates = ["months", "iq"]'
+    found = read(tmp_path, table, "years", roles, more)
+    cohort = f'{FILES}target = "years"\ncolumns = {{ subject = "id"{roles} }}\n{more}'
+    loaded = study(tmp_path, cohort, '"ensemble_age_sex", "confounds"')
+    inputs = SimpleNamespace(subjects=found.table, study=loaded)
+    assert {description_of(inputs, model) for model in loaded.classifiers} == {
+        "The ensemble with sex: not imaging only.",
+        "Baseline from sex and iq, with no imaging.",
+    }
+
+
+def test_a_module_of_two_logits_is_refused_before_any_fit(tmp_path):
+    cohort = FILES + 'target = "iq"\ncolumns = { subject = "id" }'
+    mine = '[parameters.mine]\nmodule = "torch.nn:Linear"\narguments = {{ out_features = {} }}'
+    require_valid_settings(study(tmp_path, cohort, '"mine"', mine.format(1)))
+    with pytest.raises(StudyError, match="with one number for each"):
+        require_valid_settings(study(tmp_path, cohort, '"mine"', mine.format(2)))

@@ -7,10 +7,11 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from abide_assets.evaluation.confound_effects import confound_effects
-from abide_assets.evaluation.confounds import Confounds, confound_table
+from abide_assets.evaluation.confounds import Confounds, confound_notes, confound_table
 from abide_assets.evaluation.held_out import held_out
 from abide_assets.evaluation.metrics import metrics
 from abide_assets.evaluation.overlap import association_p, overlap_weights, terms_of
+from abide_assets.evaluation.targets import target_named
 from abide_assets.evaluation.verdicts import verdicts
 from abide_assets_tests.evaluation.simulated import make_fits, make_predictions, make_subjects
 
@@ -106,3 +107,37 @@ def test_groups_with_nothing_in_common_are_confounded():
     subjects = make_subjects().assign(age=lambda table: table.age + 30 * table.label)
     row = judge(make_predictions(subjects), subjects).iloc[0]
     assert row.verdict == "confounded" and row.reason.startswith("Too few")
+
+
+@pytest.mark.parametrize("column", [None, "y"])
+def test_gaps_are_told_apart_from_values_and_counted(column):
+    target, subjects = target_named(column), make_subjects(200)
+    noise = np.random.default_rng(3).normal(size=(3, 200))
+    if column:
+        subjects["label"] = subjects.label + noise[0] / 4
+    subjects["covariate:iq"] = np.where(subjects.label + noise[1] / 2 > 0.8, np.nan, noise[2])
+    notes = " ".join(confound_notes(target.confounds(subjects)))
+    assert "whether iq is recorded" in notes
+
+    subjects["covariate:iq"] = np.where(np.arange(200) % 4, subjects.label + noise[2], np.nan)
+    assert "whether" not in " ".join(confound_notes(target.confounds(subjects)))
+    row = judge_as(target, subjects, subjects.label - 0.5 + noise[1] / 4)
+    assert "is of 150 of 200 subjects" in row.reason
+
+
+def judge_as(target, subjects, scores):
+    predictions = make_predictions(subjects.assign(label=subjects.label > 0.5), scores=scores)
+    predictions["label"] = subjects.label.to_numpy()
+    measured = target.metrics(predictions, make_fits(predictions), subjects, seed=0)
+    effects = target.confound_effects(predictions, subjects)
+    return target.verdicts(measured, target.confounds(subjects), effects).iloc[0]
+
+
+def test_a_number_that_is_ranked_but_missed_is_said_to_be():
+    noise = np.random.default_rng(3).normal(size=(2, 120))
+    subjects = make_subjects().assign(label=noise[0])
+    near, far = (
+        judge_as(target_named("y"), subjects, noise[0] + noise[1] / 2 + by) for by in (0, 3)
+    )
+    assert near.verdict == far.verdict == "above chance" and "further off" not in near.reason
+    assert "rank people, but are further off than guessing" in far.reason

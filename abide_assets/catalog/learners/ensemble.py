@@ -53,7 +53,7 @@ WITH_AGE_AND_SEX = add_learner(
     replace(
         ENSEMBLE,
         name="ensemble_age_sex",
-        words="a weighted ensemble of ridge models that also reads age and sex",
+        words="a weighted ensemble of ridge models that also reads {covariates}",
         arguments=_parcellations_age_sex,
         covariates=("age", "sex"),
     )

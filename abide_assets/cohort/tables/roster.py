@@ -25,7 +25,7 @@ _ABIDE_SEXES = SexCodes(male=1, female=2)
 
 
 def open_table(cohort: TableForm) -> Table:
-    names = cohort.columns.model_dump(exclude_none=True).values()
+    names = cohort.columns.by_role().values()
     return read_table(cohort.table, [*names, *cohort.covariates], cohort.encoding, cohort.sheet)
 
 
@@ -41,7 +41,7 @@ def subjects_by_row(form: TableForm) -> list[str]:
 
 def read_roster(table: Table, cohort: TableForm, both_groups: bool = True) -> list[Participant]:
     """Everyone in the table, in the natural order of their names."""
-    names = cohort.columns.model_dump(exclude_none=True)
+    names = cohort.columns.by_role()
     wrong = {
         role: f"{problem} (`columns.{role}`)"
         for role, name in names.items()

@@ -36,7 +36,7 @@ class UnusedColumns(NamedTuple):
 def unused_columns(form: TableForm, subjects: Sequence[str]) -> UnusedColumns:
     """Free text, connections and what cannot be read are left out."""
     table = open_table(form)
-    named = [*form.columns.model_dump(exclude_none=True).values(), *form.covariates]
+    named = [*form.columns.by_role().values(), *form.covariates]
     used = {table.columns[at] for name in named for at in table.positions(name)}
     rows = defaultdict(list)
     for row, subject in enumerate(table.column(form.columns.subject)):
@@ -72,6 +72,20 @@ def are_families(names: Sequence[str | None]) -> bool:
     return not is_answer and max(sizes.values()) <= max(12, len(names) / 10)
 
 
+def likely_diagnoses(form: TableForm, table: Table) -> list[str]:
+    """Beside a target: the columns of a few codes that are named like a diagnosis."""
+    if not form.target or form.columns.diagnosis == "":
+        return []
+    used = {at for name in form.columns.by_role().values() for at in table.positions(name)}
+    return [
+        name
+        for name in usual_columns(table, "diagnosis")
+        if not table.problem_with(name)
+        and used.isdisjoint(table.positions(name))
+        and len({loose(cell) for cell in table.column(name) if not is_missing(cell)}) <= FEW_CODES
+    ]
+
+
 def _take_likely_confounds(
     form: TableForm, table: Table, columns: dict[str, pd.Series], visits: list[list[int]]
 ) -> dict[str, pd.Series]:
@@ -81,8 +95,8 @@ def _take_likely_confounds(
         for rank, name in enumerate(name for name in usual_columns(table, role) if name in columns):
             stands_in = rank == 0 and getattr(form.columns, role) is None
             likely[f"{role}:{name}" if stands_in else COVARIATE + name] = columns.pop(name)
-    for name in usual_columns(table, "diagnosis") if form.target else ():
-        if name in columns and columns[name].nunique() <= FEW_CODES:
+    for name in likely_diagnoses(form, table):
+        if name in columns:
             likely[COVARIATE + name] = columns.pop(name)
     for name in list(columns):
         words = set(name_words(name))

@@ -1,6 +1,6 @@
 """A user's own `torch.nn.Module`, trained by the same loop as the built-in networks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any, Literal, Self
 
@@ -37,6 +37,7 @@ _PARTS = 20
 _STOPPING_SHARE = limits.number("from 0.05 to 0.5", lambda value: 0.05 <= value <= 0.5)
 # How many training subjects stand for them all, once the module is trained.
 _REFERENCE_SUBJECTS = 128
+_TRIAL_WIDTH = 32
 
 
 class _OwnModule(BaseEstimator):
@@ -128,6 +129,18 @@ class _OwnModule(BaseEstimator):
         self.patience = patience
         self.validation_share = validation_share
         self.window = window
+
+    def require_right_outputs(self, axes: int) -> None:
+        """Tries made-up subjects with that many axes, before any data is read."""
+        batch = torch.ones(3, *[_TRIAL_WIDTH] * axes)
+        try:
+            with torch.random.fork_rng([]), torch.no_grad():
+                network = import_own_class(self.module)(_TRIAL_WIDTH, **(self.arguments or {}))
+                outputs = network.eval()(batch)
+        except Exception:
+            return  # It may need the real sizes, so its first fit has to show.
+        if isinstance(outputs, Tensor) and outputs.ndim == 2 and len(outputs) == len(batch):
+            self._outputs(lambda _: outputs, batch)
 
     def _training_inputs(self, X: Any) -> Inputs:
         limits.check_settings(self)
@@ -300,7 +313,7 @@ class _OwnModule(BaseEstimator):
                 "Check `arguments`."
             ) from error
 
-    def _outputs(self, network: nn.Module, batch: Tensor) -> Tensor:
+    def _outputs(self, network: Callable[[Tensor], Any], batch: Tensor) -> Tensor:
         """One number for each subject."""
         outputs, subjects = network(batch), len(batch)
         if isinstance(outputs, Tensor):

@@ -30,8 +30,8 @@ def _with_series(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(series="", name=table["title"], baseline_name=table.get("baseline_title"))
 
 
-def _marks(table: pd.DataFrame) -> list[Line2D]:
-    return [key(note, linestyle="") for note in marks_in(table)]
+def _marks(table: pd.DataFrame, facts: Facts) -> list[Line2D]:
+    return [key(note, linestyle="") for note in marks_in(table, facts.also_read)]
 
 
 def _fills(hollow: pd.Series, if_filled: str, if_hollow: str) -> list[Line2D]:
@@ -62,7 +62,7 @@ def ranking(metrics: pd.DataFrame, facts: Facts) -> Figure:
         ax.axvline(facts.chance, **REFERENCE)
         if names["imaging"].nunique() > 1:
             ax.axhline(names["imaging"].sum() - 0.5, color=INK, linewidth=0.6)
-    legend_below(figure, [*entries, *keys, *_marks(metrics)], columns=3)
+    legend_below(figure, [*entries, *keys, *_marks(metrics, facts)], columns=3)
     return figure
 
 
@@ -84,7 +84,7 @@ def differences(comparisons: pd.DataFrame, facts: Facts) -> Figure:
     for ax in axes:
         ax.axvline(0, **REFERENCE)
     verdicts = _fills(table["hollow"], f"Holm’s p < {ALPHA:g}", "No clear difference")
-    legend_below(figure, [*entries, *verdicts, *_marks(comparisons)], columns=3)
+    legend_below(figure, [*entries, *verdicts, *_marks(comparisons, facts)], columns=3)
     return figure
 
 

@@ -8,6 +8,7 @@ from abide_assets.evaluation.held_out import ADAPTED, OUTSIDE
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.evaluation.topology_verdict import topology_answer
 from abide_assets.evaluation.verdicts import ABOVE_CHANCE, CONFOUNDED, largest_effect
+from abide_assets.preparation.known_columns import baseline_words
 from abide_assets.reporting.facts import Facts
 from abide_assets.reporting.report.blocks import (
     Blocks,
@@ -20,8 +21,6 @@ from abide_assets.reporting.report.blocks import (
     with_validation,
 )
 from abide_assets.reporting.shown import Shown
-from abide_assets.results.analysis import Analysis
-from abide_assets.results.leaderboard import known_covariates
 from abide_assets.wording import counted, joined
 
 _UNDER = {
@@ -30,10 +29,6 @@ _UNDER = {
     "within": "within each site",
 }
 _NAMED = 3
-
-
-def covariate_words(analysis: Analysis) -> str:
-    return joined(known_covariates(analysis)) or "the training set’s mean alone"
 
 
 def unfinished(shown: Shown) -> Blocks:
@@ -92,6 +87,13 @@ def verdict_sentences(shown: Shown) -> list[str]:
         effects = shown.analysis.table("confound_effects")
         own = (effects[MODEL_KEYS] == best[MODEL_KEYS].tolist()).all(axis=1)
         sentences.append(largest_effect(effects[own]))
+    metrics = shown.metrics[shown.metrics["scheme"] == best["scheme"]]
+    apart = list(metrics["title"][~metrics["imaging"] & ~metrics["is_baseline"]])
+    if apart and best["imaging"] and "allowing for" in best["reason"]:
+        sentences.append(
+            f"The models allowed for include {joined(apart)}, set apart from the ranking for also "
+            f"reading {facts.also_read}."
+        )
     return [*filter(None, sentences), f"It was tested on {counted(best['n'], 'subject')}."]
 
 
@@ -133,7 +135,7 @@ def _against_baseline(shown: Shown) -> list[str]:
     baselines = metrics[metrics["is_baseline"] & (metrics["scheme"] == shown.scheme)]
     if baselines.empty or pd.isna((baseline := baselines.iloc[0])[facts.plain]):
         return []
-    model = f"A model of {covariate_words(shown.main.analysis)}, with no imaging,"
+    model = f"A model of {baseline_words(shown.main.analysis.inputs)}, with no imaging,"
     if shown.scheme == OUTSIDE:
         model += " fitted on the training subjects and not on these,"
     if not baseline[facts.plain] > facts.chance:

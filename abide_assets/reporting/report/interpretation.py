@@ -6,9 +6,11 @@ import pandas as pd
 
 from abide_assets.catalog.learner import TWO_GROUPS
 from abide_assets.cohort.atlases.known import YEO
+from abide_assets.cohort.atlases.networks import UNASSIGNED
 from abide_assets.evaluation.brain_tests import SHUFFLES
 from abide_assets.evaluation.significance import ALPHA
 from abide_assets.evaluation.verdicts import ABOVE_CHANCE
+from abide_assets.preparation.known_columns import known_covariates
 from abide_assets.reporting.figures.brain_data import in_first_parcellation, traced_rows
 from abide_assets.reporting.report.blocks import (
     Blocks,
@@ -25,7 +27,7 @@ from abide_assets.reporting.report.blocks import (
 from abide_assets.reporting.report.references import cite
 from abide_assets.reporting.shown import facts_of
 from abide_assets.results.contents import tables_of
-from abide_assets.results.leaderboard import Leaderboard, known_covariates
+from abide_assets.results.leaderboard import Leaderboard
 from abide_assets.wording import counted, joined
 
 _LINK: dict[str, str | Cell] = {
@@ -121,12 +123,13 @@ def _networks(leaderboard: Leaderboard) -> Blocks:
             f"A star marks a pair whose summed connectivity goes with {target}."
             if len(linked)
             else f"No pair was found to go with {target}."
-        ),
+        )
+        + _unassigned(table),
     )
     several = {"Parcellation": "parcellation"} if table["parcellation"].nunique() > 1 else {}
     yield from listing(
         f"Pairs of networks that go with {target}. Partial r is that "
-        "correlation. The pattern is not adjusted, so its sign can differ.",
+        "correlation. The pattern is not adjusted, so its sign can differ." + _unassigned(linked),
         linked.sort_values("partial_r", key=abs, ascending=False),
         {
             **several,
@@ -139,6 +142,14 @@ def _networks(leaderboard: Leaderboard) -> Blocks:
     )
 
 
+def _unassigned(table: pd.DataFrame) -> str:
+    return only_if(
+        table[["network_a", "network_b"]].isin([UNASSIGNED]).any(axis=None),
+        f" “{UNASSIGNED.capitalize()}” is no network: it gathers the regions that lie in none, "
+        "which need have nothing in common.",
+    )
+
+
 def _strongest(leaderboard: Leaderboard, table: pd.DataFrame) -> Blocks:
     of_groups = leaderboard.study.predicts == TWO_GROUPS
     placed = table.filter(regex="^[xyz]_[ab]$").notna().all(axis=None)
@@ -146,7 +157,8 @@ def _strongest(leaderboard: Leaderboard, table: pd.DataFrame) -> Blocks:
         "connections",
         "The connections that the score follows most closely, seen from the side, the back and "
         f"above. A line is solid if its corrected p is under {ALPHA:g}, and otherwise dotted."
-        + ("" if placed else " Regions without coordinates are not drawn."),
+        + ("" if placed else " Regions without coordinates are not drawn.")
+        + _unassigned(table),
     )
     means = {"r, cases": "r_cases", "r, controls": "r_controls"} if of_groups else {"r": "r_mean"}
     within = (
@@ -157,7 +169,8 @@ def _strongest(leaderboard: Leaderboard, table: pd.DataFrame) -> Blocks:
             f"Connections{within} that are {sign} {'in cases' if of_groups else 'on average'}. "
             "A positive pattern means that a higher correlation goes with "
             f"{'a score of case' if of_groups else 'a higher prediction'}. Stability is the share "
-            "of folds with the connection in their top; folds overlap, so it is no replication.",
+            "of folds with the connection in their top; folds overlap, so it is no replication."
+            + _unassigned(rows),
             rows.assign(
                 first=rows.apply(_region, axis=1, end="a"),
                 second=rows.apply(_region, axis=1, end="b"),
@@ -187,7 +200,7 @@ def _severity(leaderboard: Leaderboard) -> Blocks:
         return
     table = table.dropna(subset="correlation")
     single = table[table["level"] == "connection"]
-    known = known_covariates(leaderboard.analysis)
+    known = known_covariates(leaderboard.analysis.inputs)
     adjusted = joined([name for name in ("site", "age", "motion") if name in known])
     yield from listing(
         "The mean of each list’s connections against symptom severity among cases"

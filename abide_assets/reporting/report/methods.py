@@ -12,10 +12,10 @@ from abide_assets.catalog.views.connectivity import CORRELATIONS
 from abide_assets.catalog.views.topology import is_topological
 from abide_assets.models.measures import CLIP
 from abide_assets.preparation.inputs import StudyInputs
+from abide_assets.preparation.known_columns import also_read, baseline_words, known_covariates
 from abide_assets.preparation.partitions import plan_partitions
 from abide_assets.reporting.figures.cohort_data import topological_parcellation
 from abide_assets.reporting.report import further_cohorts, interpretation
-from abide_assets.reporting.report.answer import covariate_words
 from abide_assets.reporting.report.blocks import Blocks, Text, listing, only_if
 from abide_assets.reporting.report.cohort import people_in
 from abide_assets.reporting.report.references import cite, cited_in
@@ -23,7 +23,6 @@ from abide_assets.reporting.report.settings import notes_of, settings, validates
 from abide_assets.reporting.report.statistics import statistics
 from abide_assets.reporting.shown import Shown, facts_of
 from abide_assets.results.analysis import Analysis
-from abide_assets.results.leaderboard import known_covariates
 from abide_assets.store.fingerprint import library_versions
 from abide_assets.study.models import StudyModel
 from abide_assets.study.study import Topology
@@ -165,11 +164,13 @@ def _view_words(view: View, topology: Topology) -> str:
 
 def _learner_words(analysis: Analysis, learner: Learner) -> str:
     citation = learner.reference.citation if learner.reference else ""
-    return learner.words.format(citation=citation, covariates=covariate_words(analysis))
+    inputs = analysis.inputs
+    covariates = baseline_words(inputs) if learner.baseline else also_read(inputs, learner)
+    return learner.words.format(citation=citation, covariates=covariates)
 
 
 def _models(analysis: Analysis) -> Iterator[str]:
-    models, known = analysis.study.classifiers, known_covariates(analysis)
+    models, known = analysis.study.classifiers, known_covariates(analysis.inputs)
     learners = [_learner_words(analysis, one) for one in dict.fromkeys(m.learner for m in models)]
     # Commas would not part descriptions that have commas of their own.
     listed = joined(learners)

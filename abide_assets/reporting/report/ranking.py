@@ -3,8 +3,10 @@
 import pandas as pd
 
 from abide_assets.catalog import CATALOG, VIEWS
+from abide_assets.evaluation.confounds import told
 from abide_assets.evaluation.significance import ALPHA
-from abide_assets.reporting.facts import heading
+from abide_assets.evaluation.verdicts import subjects_in
+from abide_assets.reporting.facts import Facts, heading
 from abide_assets.reporting.figures import result_data
 from abide_assets.reporting.report.blocks import (
     Blocks,
@@ -31,9 +33,9 @@ def ranking(shown: Shown) -> Blocks:
         "ranking",
         f"Held-out {facts.word}{adjusted} with 95% intervals. The dashed line is chance."
         + only_if(shown.main is not shown and shown.main.settled and len(metrics) > 1, in_order)
-        + _marks(metrics),
+        + _marks(metrics, facts),
     )
-    columns = {"n": number("n"), heading(facts.adjusted()): estimate(facts.measure, ".3f", 1)}
+    columns = {"n": subjects_in, heading(facts.adjusted()): estimate(facts.measure, ".3f", 1)}
     if facts.adjusted_for:
         if facts.of_groups:
             columns["Adjusted balanced accuracy (%)"] = estimate("balanced_accuracy_adjusted")
@@ -45,7 +47,11 @@ def ranking(shown: Shown) -> Blocks:
                 rows[facts.plain].notna().any(),
                 f" 95% intervals are from resampling {rows['resampled'].iloc[0]}.",
             )
-            + _marks(rows),
+            + only_if(
+                (rows["n_adjusted"] < rows["n"]).any(),
+                " Adjusted figures are of the first n, whose confounds are recorded.",
+            )
+            + _marks(rows, facts),
             rows,
             {"Model": "title", "Verdict": "verdict", **columns},
         )
@@ -57,15 +63,21 @@ def ranking(shown: Shown) -> Blocks:
     )
     yield from _plain_figures(shown)
     confounds = shown.measured("confounds", "auc" if facts.of_groups else "r")
+    if confounds.empty:
+        return
     if facts.of_groups:
         what = "tells cases from controls", "the share of the cohort that it leaves to compare"
-        strength, share = {"AUC": number("auc", ".3f")}, "Comparable (%)"
+        strength, share, note = {"AUC": number("auc", ".3f")}, "Comparable (%)", ""
     else:
         what = f"predicts {facts.target}", "the share of its variance that is left"
-        strength, share = {"r": number("r", ".3f")}, "Variance left (%)"
+        strength, share = {"Shrunken r": number("r", ".3f")}, "Variance left (%)"
+        note = " r is the multiple correlation less what chance would give, and never below 0."
+    if confounds["left_out"].any():
+        strength = {"Left out": number("left_out"), **strength}
     yield from listing(
-        "How well each confound alone {}, fitted and measured on everyone, and {}.".format(*what),
-        confounds,
+        f"How well each confound alone {what[0]}, fitted and measured on the same subjects, and "
+        f"{what[1]}.{note}",
+        told(confounds),
         {
             "Confound": "confound",
             **strength,
@@ -98,7 +110,7 @@ def _plain_figures(shown: Shown) -> Blocks:
         }
     confounded = only_if(facts.adjusted_for, " They include whatever the confounds give.")
     yield from listing(
-        f"Plain figures, to set beside published ones.{confounded} {note}{_marks(metrics)}",
+        f"Plain figures, to set beside published ones.{confounded} {note}{_marks(metrics, facts)}",
         metrics,
         {"Validation": "validation", "Model": "title", **columns},
     )
@@ -154,5 +166,8 @@ def _abbreviations(models: pd.DataFrame) -> str:
     return only_if(named, f"In their names, {joined(list(named))}.")
 
 
-def _marks(table: pd.DataFrame) -> str:
-    return "".join(f" {note}, so it is set apart from the ranking." for note in marks_in(table))
+def _marks(table: pd.DataFrame, facts: Facts) -> str:
+    return "".join(
+        f" {note}, so it is set apart from the ranking."
+        for note in marks_in(table, facts.also_read)
+    )

@@ -11,7 +11,7 @@ import pandas as pd
 from abide_assets.catalog import FEATURES, VIEWS
 from abide_assets.catalog.view import DIAGRAM_KERNELS
 from abide_assets.catalog.views.topology import is_topological
-from abide_assets.reporting.report.answer import covariate_words
+from abide_assets.preparation.known_columns import also_read, description_of
 from abide_assets.reporting.report.blocks import Blocks, listing, only_if, written
 from abide_assets.reporting.shown import Shown
 from abide_assets.results.analysis import Analysis
@@ -30,7 +30,7 @@ def settings(shown: Shown) -> Blocks:
         {
             "model": shown.title(*model.key),
             "description": _description(shown.analysis, model),
-            "chosen": "; ".join(_chosen(model, notes)),
+            "chosen": "; ".join(_chosen(shown.analysis, model, notes)),
             "fixed": "; ".join(_fixed(model, notes[0])) if notes else "",
         }
         for model, notes in notes_of(shown.analysis)
@@ -59,9 +59,7 @@ def validates(notes: Notes) -> bool:
 
 
 def _description(analysis: Analysis, model: StudyModel) -> str:
-    if model.learner.baseline:
-        return f"Baseline from {covariate_words(analysis)}, with no imaging."
-    description = model.description
+    description = description_of(analysis.inputs, model)
     if analysis.inputs.quality["volumes"].isna().all():
         for view in FEATURES.values():
             if view.from_matrices:
@@ -69,7 +67,7 @@ def _description(analysis: Analysis, model: StudyModel) -> str:
     return description
 
 
-def _chosen(model: StudyModel, notes: Sequence[Notes]) -> Iterator[str]:
+def _chosen(analysis: Analysis, model: StudyModel, notes: Sequence[Notes]) -> Iterator[str]:
     for name in dict.fromkeys(name for one in notes for name in one["chosen"]):
         values = [one["chosen"][name] for one in notes if name in one["chosen"]]
         if not isinstance(values[0], list):
@@ -82,15 +80,15 @@ def _chosen(model: StudyModel, notes: Sequence[Notes]) -> Iterator[str]:
                     yield f"kernel setting no. {_spread([at + 1 for at in positions])} for {part}"
         elif len(values[0]) > 1:
             spreads = [_spread(part) for part in zip(*values, strict=False)]
-            if len(parts := _parts(model)) == len(spreads):
+            if len(parts := _parts(analysis, model)) == len(spreads):
                 spreads = [f"{one} for {part}" for one, part in zip(spreads, parts, strict=True)]
             yield f"{name} {joined(spreads)}"
 
 
-def _parts(model: StudyModel) -> list[str]:
+def _parts(analysis: Analysis, model: StudyModel) -> list[str]:
     """What a model that chooses a list has an entry for."""
     if model.spans_parcellations:
-        covariates = joined(list(model.learner.covariates))
+        covariates = also_read(analysis.inputs, model.learner)
         return [*model.parcellations, *model.measures, *filter(None, [covariates])]
     measures = joined(list(model.measures))
     return [*(part for _, part in _views(model)), *filter(None, [measures])]
