@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from abide_assets.results.by_cohort import CohortAnalysis
 
 # Raise it when a table's content changes, so that stored results are built again.
-VERSION = 6
+VERSION = 7
 UNFINISHED = "unfinished"
 _FILES = (
     *(f"{name}.{form}" for name in ("phenotypes", *TABLES) for form in ("parquet", "csv")),
