@@ -13,7 +13,12 @@ from abide_assets.preparation.known_columns import description_of
 from abide_assets.preparation.memory import fits_at_once
 from abide_assets.preparation.partitions import FINAL
 from abide_assets.scoring.final_model import final_file
-from abide_assets.scoring.study_changes import cohort_settings, reads_covariates
+from abide_assets.scoring.study_changes import (
+    TABLES,
+    cohort_settings,
+    further_tables,
+    reads_covariates,
+)
 from abide_assets.scoring.training_scans import keep_training_scans
 from abide_assets.store.atomic import discard_drafts
 from abide_assets.store.folder_owner import table_fingerprint
@@ -136,6 +141,8 @@ def _trained_on(plan: Plan, fit: Fit) -> dict[str, Any]:
                 name: usual_measures(inputs.measures[name].values) for name in plan.model.measures
             }
         about["table"] = table_fingerprint(inputs.study)
+        if tables := further_tables(inputs.study, plan.model):
+            about[TABLES] = tables
         about["training_scans"] = {
             name: sorted(inputs.features[name].digests[rows].tolist())
             for name, rows in _training_rows(plan, fit.split.train).items()

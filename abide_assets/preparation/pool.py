@@ -107,6 +107,20 @@ class Pool:
                 pairs += [(self._starts[a] + one, self._starts[b] + two) for one, two in links]
         return link_units(groups, pairs)
 
+    def repeated(self, chosen: np.ndarray) -> int:
+        """How many fewer people than subjects the `chosen` probably are."""
+        who = self.subjects[["cohort", "subject"]].itertuples(index=False, name=None)
+        place = {one: row for row, one in enumerate(who)}
+        within = [
+            one.same_person.assign(cohort=name, other_cohort=name)
+            for name, one in self.members.items()
+        ]
+        pairs = [
+            (place[pair.cohort, pair.subject], place[pair.other_cohort, pair.other])
+            for pair in pd.concat([*within, self.same_person]).itertuples()
+        ]
+        return len(chosen) - len(set(link_units([None] * len(place), pairs)[chosen]))
+
     @cached_property
     def _lookalikes(self) -> np.ndarray:
         pairs = [

@@ -1,14 +1,18 @@
 """How a study file differs from the one that a stored model was fitted under."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from abide_assets.cohort.measures.read import measure_files
 from abide_assets.cohort.names import loose
 from abide_assets.cohort.scans.images import is_image
+from abide_assets.errors import InputError
 from abide_assets.preparation.partitions import FINAL
 from abide_assets.preparation.splitting import derive_seed
+from abide_assets.store.fingerprint import file_fingerprint, fingerprint
 from abide_assets.store.folder_owner import table_fingerprint
 from abide_assets.study.cohort import each_code
 from abide_assets.study.models import StudyModel
@@ -17,6 +21,9 @@ from abide_assets.study.recipe import Recipe, flat, recipe_of
 from abide_assets.study.section import Section
 from abide_assets.study.study import Study
 
+# Where a final model keeps `further_tables`.
+TABLES = "further_tables"
+_OWN_TABLE = "the participant table"
 _PATHS = {"table", "files", "image", "labels", "networks", "network_names"}
 
 
@@ -49,11 +56,25 @@ def cohort_changes(study: Study, model: StudyModel, about: Mapping[str, Any]) ->
     for name, further in study.cohorts.items():
         if further.trains and f"cohorts.{name}.cohort.source" not in then:
             changes.append(f"it was not trained on the cohort {name}")
-    if (table := about.get("table")) and table_fingerprint(study) not in (None, table):
-        changes.append(
-            "the participant table has changed; `abide run` fits it again if the change affects it"
-        )
+    tables = {_OWN_TABLE: table_fingerprint(study), **further_tables(study, model)}
+    for name, trained_on in {_OWN_TABLE: about.get("table"), **about.get(TABLES, {})}.items():
+        if trained_on and tables.get(name) not in (None, trained_on):
+            changes.append(
+                f"{name} has changed; `abide run` fits it again if the change affects it"
+            )
     return changes
+
+
+def further_tables(study: Study, model: StudyModel) -> dict[str, str | None]:
+    """The fingerprints of the measures and training cohorts' tables, where they are at hand."""
+    trainers = {name: study.of_cohort(name) for name, one in study.cohorts.items() if one.trains}
+    tables = {f"{_OWN_TABLE} of {name}": table_fingerprint(one) for name, one in trainers.items()}
+    for where, one in {"": study, **{f" in {name}": one for name, one in trainers.items()}}.items():
+        for name in (name for name in model.measures if name in one.measures):
+            with suppress(InputError, OSError):
+                files = sorted(map(file_fingerprint, measure_files(one.measures[name].files)))
+                tables[f"a table of the measures {name}{where}"] = fingerprint(files)
+    return tables
 
 
 def trained_reading(study: Study, name: str, about: Mapping[str, Any]) -> ReadingSettings:

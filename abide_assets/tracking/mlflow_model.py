@@ -17,7 +17,7 @@ from abide_assets.store.home import Home
 from abide_assets.study.models import StudyModel
 from abide_assets.study.study import Study
 from abide_assets.tracking.mlflow_store import quieten
-from abide_assets.tracking.model_card import card_and_evidence
+from abide_assets.tracking.model_card import INPUTS, card_and_evidence, model_inputs
 from abide_assets.tracking.wheel import wheel_name, write_wheel
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _WHEELS = "wheels"
 def export_folder(
     study: Study, home: Home, name: str, parcellation: str | None, folder: Path
 ) -> str | None:
-    """Returns why the card has no figures, if it has none. MLflow's database plays no part."""
+    """Returns a warning if the card lacks figures. MLflow's database plays no part."""
     target = folder.expanduser().resolve()
     if target == Path.cwd() or (target.exists() and (not target.is_dir() or any(target.iterdir()))):
         raise InputError(f"{folder} exists, and is left as it is. Name a new folder.")
@@ -49,7 +49,7 @@ def export_folder(
     card, _, warning = card_and_evidence(study, home, model, final)
     with replacing(target) as draft:
         save_model(study, model, final, card, draft, trusted=False)
-    return warning and f"The model's card has no verdict and no performance. {warning}"
+    return warning
 
 
 def save_model(
@@ -74,6 +74,7 @@ def save_model(
         )
     write_wheel(folder / _WHEELS)
     (folder / "README.md").write_text(card, encoding="utf-8")
+    (folder / INPUTS).write_text(model_inputs(final), encoding="utf-8")
 
 
 def _signature(final: FinalModel) -> "ModelSignature":

@@ -1,5 +1,7 @@
 """What an exported model says of itself: what it is, how it did, and what it is not for."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,6 +27,7 @@ from abide_assets.study.recipe import flat, in_effect
 from abide_assets.study.source import source_of
 from abide_assets.study.study import Study
 from abide_assets.tracking.markdown import plain, verdict_line
+from abide_assets.wording import joined
 
 _CARD = """# {title}
 
@@ -32,7 +35,7 @@ _CARD = """# {title}
 
 **{caveat}**
 
-{description} It was fitted on all {subjects:,} subjects of the study `{study}`{groups}. {case}
+{description} It was fitted on {subjects:,} subjects of the study `{study}`{groups}.{twice} {case}
 
 ## Performance
 
@@ -50,6 +53,9 @@ For `mlflow.pyfunc.load_model`, a table with a row per scan. `file` is the scan'
 model runs, and rows with one `subject` are scored together. {needs}
 
 {parcellations}
+
+`{inputs}` lists the regions' labels and the measures' columns, in the model's order. A file with
+no labels must have its regions in that order.
 
 ## Output
 
@@ -99,6 +105,8 @@ it takes no account of how rare cases are in a population.{probability}""",
         {"r_adjusted": "Adjusted r", "r": "r", "r2": "R²", "mae": "Mean absolute error"},
     ),
 }
+NO_VERDICT = "The model's card has no verdict and no performance. "
+INPUTS = "inputs.json"
 NO_FIGURES = "No cross-validated figures for this very fit were at hand when it was exported."
 
 
@@ -111,6 +119,10 @@ class Evidence:
     rows: pd.DataFrame
     # Whom it was trained on, in a few words.
     trained_on: str
+    # How many of those are probably another of them, under a second name.
+    repeated: int
+    # Each validation that the study plans, but has no up-to-date result of.
+    unfinished: list[str]
 
 
 def find_evidence(study: Study, home: Home, model: StudyModel, final: FinalModel) -> Evidence:
@@ -124,19 +136,51 @@ def find_evidence(study: Study, home: Home, model: StudyModel, final: FinalModel
             metrics = every_ranking(analysis)
             own = (metrics[["parcellation", "model"]] == list(model.key)).all(axis=1)
             if len(rows := metrics[own & metrics["complete"]]):
-                return Evidence(analysis, rows, study.target.describe(plan.labels[fit.split.train]))
+                return Evidence(
+                    analysis,
+                    rows,
+                    study.target.describe(plan.labels[fit.split.train]),
+                    analysis.inputs.pool.repeated(fit.split.train),
+                    list(_unfinished(analysis, model)),
+                )
     raise StudyError("The model's validation is not finished.")
+
+
+def _unfinished(analysis: Analysis, model: StudyModel) -> Iterator[str]:
+    for one in (*analysis.outside.values(), analysis):
+        for row in one.fit_records.coverage.to_dict("records"):
+            if (row["parcellation"], row["model"]) == model.key and not row["complete"]:
+                yield _validation(row["scheme"], one.cohort)
+
+
+def _validation(scheme: str, cohort: str | None) -> str:
+    return SCHEME_TITLES[scheme] + (f" `{cohort}`" if scheme == OUTSIDE else "")
+
+
+def _lacking(evidence: Evidence) -> str | None:
+    if not evidence.unfinished:
+        return None
+    return f"Left out, for lack of an up-to-date result: {joined(evidence.unfinished)}."
 
 
 def card_and_evidence(
     study: Study, home: Home, model: StudyModel, final: FinalModel
 ) -> tuple[str, Evidence | None, str | None]:
-    """The last is why there is no evidence, if there is none."""
+    """The last is a warning, if the card lacks some or all of its figures."""
     try:
         evidence = find_evidence(study, home, model, final)
     except AbideError as error:
-        return model_card(model, final, None), None, str(error)
-    return model_card(model, final, evidence), evidence, None
+        warning = f"{NO_VERDICT}{error}"
+        return model_card(model, final, None), None, warning
+    lacking = _lacking(evidence)
+    partly = lacking and f"The model's card is incomplete. {lacking}"
+    return model_card(model, final, evidence), evidence, partly
+
+
+def model_inputs(final: FinalModel) -> str:
+    """The text of the file `INPUTS`."""
+    names = {"regions": final.about["regions"], "measures": dict(final.about.get("measures", ()))}
+    return json.dumps(names, indent=1, ensure_ascii=False)
 
 
 def model_card(model: StudyModel, final: FinalModel, evidence: Evidence | None) -> str:
@@ -156,12 +200,15 @@ def model_card(model: StudyModel, final: FinalModel, evidence: Evidence | None) 
     if own_code := model.parameters.own_code:
         options += " --trust-code"
         needs.append(f"It runs its sender's code, {plain(own_code)}.")
-    verdict, groups = verdict_line("none", NO_FIGURES), ""
+    verdict, groups, twice = verdict_line("none", NO_FIGURES), "", ""
     if evidence:
         own = evidence.rows[evidence.rows["scheme"] != OUTSIDE]
         best = best_of(own if len(own) else evidence.rows)
         verdict = verdict_line(best["verdict"], best["reason"])
         groups = f": {plain(evidence.trained_on)}"
+        if evidence.repeated:
+            people = subjects - evidence.repeated
+            twice = f" They are probably {people:,} people, as some have more than one name."
     words = _WORDS[final.recipe.predicts]
     # A fit that today's study does not match may be from a release that did otherwise.
     probability = " It holds for equally many cases and controls." if evidence else ""
@@ -173,6 +220,8 @@ def model_card(model: StudyModel, final: FinalModel, evidence: Evidence | None) 
         subjects=subjects,
         study=about["study"],
         groups=groups,
+        twice=twice,
+        inputs=INPUTS,
         output=words.output.format(probability=probability),
         limits=words.limits,
         case=_what_it_predicts(final),
@@ -200,10 +249,10 @@ def _performance(evidence: Evidence, headings: dict[str, str]) -> str:
     ]
     for row in evidence.rows.to_dict("records"):
         measures = " | ".join(estimate(name, ".3f", 1)(row) for name in headings)
-        where = SCHEME_TITLES[row["scheme"]]
-        if row["scheme"] == OUTSIDE:
-            where += f" `{row['cohort']}`"
+        where = _validation(row["scheme"], row.get("cohort"))
         lines.append(f"| {where} | {row['verdict']} | {subjects_in(row)} | {measures} |")
+    if lacking := _lacking(evidence):
+        lines += ["", lacking]
     tested = evidence.rows[evidence.rows["scheme"] == OUTSIDE].to_dict("records")
     notes = confound_notes(evidence.analysis.table("confounds"))
     notes += [f"On the test cohort {row['cohort']}: {row['reason']}" for row in tested]

@@ -12,7 +12,7 @@ from abide_assets.store.home import Home
 from abide_assets.study.study import Study
 from abide_assets.tracking.mlflow_model import save_model
 from abide_assets.tracking.mlflow_store import cause, connect, experiment_id, mlflow_failures
-from abide_assets.tracking.model_card import NO_FIGURES, card_and_evidence
+from abide_assets.tracking.model_card import NO_FIGURES, NO_VERDICT, card_and_evidence
 from abide_assets.tracking.source_run import describe_source_run
 
 if TYPE_CHECKING:
@@ -71,8 +71,8 @@ def export_model(study: Study, home: Home, name: str, parcellation: str | None =
             describe_source_run(client, version.run_id, study.name, home.open(), evidence)
     except mlflow_failures() as error:
         raise StoreError(f"MLflow did not take the model: {cause(error)}") from error
-    if warning and NO_FIGURES in (version.description or ""):
-        warning = f"The model's card has no verdict and no performance. {warning}"
+    if warning and not evidence and NO_FIGURES not in (version.description or ""):
+        warning = warning.removeprefix(NO_VERDICT)  # The card of an earlier export stands.
     return Exported(f"models:/{registered}/{version.version}", is_new, warning)
 
 

@@ -5,10 +5,13 @@ import pytest
 
 from abide_assets.features import identity
 from abide_assets.preparation.same_measures import same_rows, same_rows_across
+from abide_assets.scoring.final_model import find_final
+from abide_assets.scoring.study_changes import cohort_changes
+from abide_assets.tracking.model_card import card_and_evidence
 from abide_assets_tests import cohorts
 from abide_assets_tests.features.simulated_people import People, connectomes
 from abide_assets_tests.measured import MEASURES, anatomy, write_anatomy
-from abide_assets_tests.studies import open_analysis, write_study
+from abide_assets_tests.studies import fit_all, open_analysis, write_study
 
 
 def thicknesses(rows=100):
@@ -83,3 +86,33 @@ def test_measures_link_people_and_lookalikes_are_only_kept_from_training(tmp_pat
     notes = " ".join(analysis.inputs.cohort_notes)
     assert "1 of those left out only resemble" in notes and "group" not in notes
     assert "opposite of that in the other cohort for 1 of 1 matched subject" in notes
+
+
+@pytest.mark.exhaustive
+def test_the_card_and_predict_tell_of_repeated_people_and_edited_tables(tmp_path):
+    cohorts.split_off(tmp_path, "clinic", "extra", subjects=30, each=10)
+    cohorts.add_cohort(tmp_path, "extra", cohorts.read_table(tmp_path)[:2])
+    write_anatomy(tmp_path, anatomy(tmp_path))
+    more = MEASURES + cohorts.section("clinic") + cohorts.section("extra", "train")
+    validation = "[validation]\nfolds = 2\nleave_site_out = false\n"
+    study = write_study(tmp_path, ["ensemble"], more=more, validation=validation)
+    analysis = open_analysis(study, tmp_path / "home")
+    fit_all(analysis)
+    analysis.table("metrics")
+    study, home, model = analysis.study, analysis.inputs.home, analysis.study.classifiers[0]
+    final = find_final(study, home, model)
+
+    card, _, warning = card_and_evidence(study, home, model, final)
+    assert "on 42 subjects" in card and "probably 40 people" in card and warning is None
+    cohorts.write_table(tmp_path / "clinic", cohorts.read_table(tmp_path / "clinic")[1:])
+    card, _, warning = card_and_evidence(study, home, model, final)
+    lacking = "for lack of an up-to-date result: Test cohort `clinic`."
+    assert lacking in card and lacking in warning
+
+    assert cohort_changes(study, model, final.about) == []
+    write_anatomy(tmp_path, anatomy(tmp_path, seed=1))
+    cohorts.write_table(tmp_path / "extra", cohorts.read_table(tmp_path / "extra")[1:])
+    changes = [
+        one.partition(" has changed")[0] for one in cohort_changes(study, model, final.about)
+    ]
+    assert sorted(changes) == ["a table of the measures anatomy", "the participant table of extra"]

@@ -84,6 +84,14 @@ def test_a_folder_names_no_path_and_no_subject(sent):
         assert trace.encode() not in content
 
 
+def test_a_folder_lists_its_regions_and_measures(sent):
+    folder = sent.there / "ensemble"
+    inputs = json.loads((folder / "inputs.json").read_text())
+    assert "`inputs.json`" in (folder / "README.md").read_text()
+    assert inputs["regions"]["coarse"] == list(pd.read_csv(scans(sent.there)[0], sep="\t"))
+    assert len(inputs["measures"]["anatomy"]) == 20
+
+
 def test_a_folder_of_the_user_is_never_replaced(sent):
     assert "exists, and is left as it is" in sent.again.output
     assert len(scans(sent.there)) == 48
