@@ -22,6 +22,7 @@ add_learner(
         runs_own_code=True,
         estimator="abide_assets.models.networks.module:ModuleClassifier",
         regressor="abide_assets.models.networks.module:ModuleRegressor",
+        version=2,
         arguments=as_tensors,
         chooses=("best_epoch", "window"),
         torch=True,

@@ -268,7 +268,7 @@ class _OwnModule(BaseEstimator):
         if score.mixes(noise):
             raise TrainingError(
                 f"{self.module} mixes its batch, so this model's scores would depend on who else "
-                "is scored. Fit it again with `abide run --refit`."
+                "is scored. Fit it again with `abide run`."
             )
         score.find_company(noise)
 

@@ -102,7 +102,7 @@ def test_a_model_of_an_earlier_release_that_mixed_its_batch_is_refused():
     for model in (plain, mixing):
         del model.company_, model.subject_shape_
     assert np.array_equal(plain.decision_function(X), expected)
-    with pytest.raises(TrainingError, match="--refit"):
+    with pytest.raises(TrainingError, match="Fit it again"):
         mixing.decision_function(X)
 
 
