@@ -1,5 +1,6 @@
 """The Dagster history under `ABIDE_HOME`, which command-line runs and the UI share."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -37,6 +38,8 @@ _OPEN_EVENT_LOG = {"module": "abide_assets.pipeline.event_log", "class": "OpenEv
 @contextmanager
 def open_instance(home: Home) -> Iterator[DagsterInstance]:
     """Its `root_directory` serves as `DAGSTER_HOME` until the block ends."""
+    # A user's module may have turned on all logging, and a new database has much to say.
+    logging.getLogger("alembic").setLevel(logging.ERROR)
     with ExitStack() as stack:
         folder = home.dagster
         # Dagster pastes the path into a database URL, where these would name another file.
