@@ -10,7 +10,6 @@ from rich.table import Column, Table
 
 from abide_assets.evaluation.confounds import confound_notes
 from abide_assets.evaluation.targets import Target
-from abide_assets.evaluation.verdicts import subjects_in
 from abide_assets.preparation.cohort_notes import opposite_diagnoses
 from abide_assets.results.analysis import rows_of
 from abide_assets.results.leaderboard import best_of, in_order_of, ranked
@@ -139,7 +138,7 @@ def _table(metrics: pd.DataFrame, target: Target) -> Table:
         table.add_row(
             f"{row.parcellation}/{row.model}",
             row.verdict,
-            subjects_in(row._asdict()),
+            str(row.n),
             _shown(value, "z.3f") + (f" ({low:z.2f}{to}{high:z.2f})" if pd.notna(low) else ""),
             *(_shown(getattr(row, name), form) for name, _, form in target.printed),
         )

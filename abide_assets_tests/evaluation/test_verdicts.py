@@ -15,7 +15,8 @@ from abide_assets.evaluation.targets import target_named
 from abide_assets.evaluation.verdicts import verdicts
 from abide_assets_tests.evaluation.simulated import make_fits, make_predictions, make_subjects
 
-pytestmark = pytest.mark.filterwarnings("error")
+# The oldest scikit-learn passes SciPy a deprecated option.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:scipy.optimize:DeprecationWarning")
 
 
 def judge(predictions, subjects, **options):
