@@ -90,9 +90,9 @@ def test_dagster_links_the_report_and_shows_small_figures_on_tables(demo_home, r
 
 
 @pytest.mark.exhaustive
-def test_a_second_run_does_not_import_matplotlib(demo_home, tmp_path):
+def test_a_second_run_imports_no_matplotlib_dagster_or_mlflow(demo_home, tmp_path):
     home = shutil.copytree(demo_home, tmp_path / "home")
     abide("run", "demo", home=home)  # A moved home is another study folder.
     imports = abide("run", "demo", home=home, PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "abide_assets.reporting.report.page" in imports
-    assert not re.search(r"\| +matplotlib$", imports, re.MULTILINE)
+    assert "Nothing has changed" in imports and "abide_assets.reporting.console" in imports
+    assert not re.search(r"\| +(matplotlib|dagster|mlflow)$", imports, re.MULTILINE)
