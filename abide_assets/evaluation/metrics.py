@@ -58,10 +58,14 @@ def split_metrics(predictions: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame
     splits = typed_table(predictions, SPLIT).groupby(list(SPLIT))
     block = splits.ngroup().to_numpy(int)
     found = rates(rows, block, draws) | {"auc": auc(rows.label, rows.score, block, draws)[0]}
-    table = splits.size().reset_index(name="n")
+    return typed_table(split_rows(splits.size(), found, fits), SPLIT_METRICS)
+
+
+def split_rows(sizes: pd.Series, found: dict[str, np.ndarray], fits: pd.DataFrame) -> pd.DataFrame:
+    """Each split's size, the first draw of each measure in `found`, and its fit's seconds."""
+    table = sizes.reset_index(name="n")
     table = table.assign(**{name: values[:, 0] for name, values in found.items()})
-    table = table.merge(seconds_by_split(fits), on=list(SPLIT), how="left", validate="one_to_one")
-    return typed_table(table, SPLIT_METRICS)
+    return table.merge(seconds_by_split(fits), on=list(SPLIT), how="left", validate="one_to_one")
 
 
 def metrics(

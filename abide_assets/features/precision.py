@@ -4,9 +4,9 @@ import numpy as np
 from scipy.linalg.lapack import spotrf, spotri
 
 from abide_assets.features.connectivity import (
-    connection_regions,
     region_count,
     to_matrices,
+    to_vectors,
     without_mean_signal,
 )
 from abide_assets.features.tangent import BATCH, shrink
@@ -26,15 +26,13 @@ def precision_connections(X: np.ndarray) -> np.ndarray:
     The regions' mean signal is regressed out first, so that it matters little whether a pipeline
     has removed the global signal.
     """
-    regions = region_count(X.shape[1])
-    rows, columns = connection_regions(regions)
-    positions, whole_brain = rows * regions + columns, is_whole_brain(X.shape[1])
+    whole_brain = is_whole_brain(X.shape[1])
     inverses = np.empty(X.shape, dtype=np.float32)
     for start in range(0, len(X), BATCH):
         matrices = to_matrices(X[start : start + BATCH].astype(np.float32))
         for subject, matrix in enumerate(matrices, start):
             cleaned = without_mean_signal(matrix) if whole_brain else matrix
-            inverses[subject] = shrunk_inverse(cleaned, SHRINKAGE).take(positions)
+            inverses[subject] = to_vectors(shrunk_inverse(cleaned, SHRINKAGE))
     return inverses
 
 

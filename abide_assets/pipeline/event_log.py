@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from threading import RLock
 from typing import Any
 
@@ -18,17 +17,15 @@ _BUSY_SECONDS = 30
 class OpenEventLog(SqliteEventLogStorage):
     """The same files. Dagster's own class connects anew for each event, at seconds a study."""
 
+    def __init__(self, base_dir: str, inst_data: Any = None) -> None:
+        # Dagster's constructor connects already.
+        self._engines: dict[str, Engine] = {}
+        self._turns = RLock()
+        super().__init__(base_dir, inst_data)
+
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> "OpenEventLog":
         return cls(inst_data=inst_data, **config_value)
-
-    @cached_property
-    def _engines(self) -> dict[str, Engine]:
-        return {}
-
-    @cached_property
-    def _turns(self) -> Any:
-        return RLock()
 
     @contextmanager
     def run_connection(self, run_id: Any = None) -> Iterator[Connection]:

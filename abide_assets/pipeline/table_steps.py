@@ -19,7 +19,7 @@ from abide_assets.reporting.figures.contents import FIGURES
 from abide_assets.reporting.figures.files import Drawings, draw_ahead, figure_files
 from abide_assets.reporting.figures.inline import preview_uri
 from abide_assets.results import fit_tables
-from abide_assets.results.analysis import Analysis
+from abide_assets.results.analysis import Analysis, rows_of
 from abide_assets.results.contents import COHORT, Build, Table
 from abide_assets.study.study import Study
 
@@ -59,7 +59,8 @@ class _Step:
         return {}
 
     def result(self, page: dict[str, Any]) -> MaterializeResult:
-        checked = run_checks(self.table.name, self.analysis.table(self.table.name), self.analysis)
+        own = rows_of(self.content, self.analysis.cohort)
+        checked = run_checks(self.table.name, own, self.analysis)
         if self.table.reads_fits:
             return result_of_fits(self.analysis, page, check_results=checked)
         return MaterializeResult(metadata=page, check_results=checked)

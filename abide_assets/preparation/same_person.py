@@ -58,8 +58,7 @@ def stored_gallery(store: FeatureStore) -> Entry:
     """The arrays of the `Gallery` of all of the store's scans, and of their `Matches`."""
 
     def compute() -> Content:
-        path, starts = store.feature(CORRELATIONS), range(0, len(store.subjects), _SCANS_PER_TASK)
-        tasks = [(path, slice(start, start + _SCANS_PER_TASK)) for start in starts]
+        tasks = [(store.feature(CORRELATIONS), chunk) for chunk in store.chunks(_SCANS_PER_TASK)]
         signed = np.concatenate(store.spread(_signatures, tasks, "same person"))
         gallery, matches = identity.match_within(signed)
         return {**vars(gallery), **vars(matches)}, {}

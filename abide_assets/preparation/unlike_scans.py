@@ -16,7 +16,6 @@ from abide_assets.views.feature_store import Content, FeatureStore
 from abide_assets.views.sample import read_parts
 
 _UNLIKE = "unlike the study's own scans"
-_SCANS_PER_TASK = 32
 
 
 def unlike_path(store: FeatureStore) -> Path:
@@ -31,8 +30,7 @@ def unlike_reasons(store: FeatureStore, main: FeatureStore) -> list[str | None]:
         series, is_matrix = read_parts(main.feature(SERIES))
         volumes = [len(one) for one, ready in zip(series, is_matrix, strict=True) if not ready]
         usual = typical.describe_typical(list(main.connectivity), volumes)
-        starts = range(0, len(store.subjects), _SCANS_PER_TASK)
-        tasks = [(store.feature(SERIES), slice(at, at + _SCANS_PER_TASK), usual) for at in starts]
+        tasks = [(store.feature(SERIES), chunk, usual) for chunk in store.chunks()]
         found = chain(*store.spread(_judge, tasks, "likeness"))
         # A copy of one of the study's own scans is never unlike them.
         copies = np.isin(store.digests, main.digests)

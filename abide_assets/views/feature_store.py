@@ -135,6 +135,10 @@ class FeatureStore:
         """Runs tasks on these scans on all cores, under the store's own progress bars."""
         return spread(compute, tasks, f"{self.name}/{work}", self._progress, home=self._home)
 
+    def chunks(self, size: int = _SUBJECTS_PER_TASK) -> list[slice]:
+        """The scans, as many at a time as one task takes."""
+        return [slice(start, start + size) for start in range(0, len(self.subjects), size)]
+
     def _read(self) -> Content:
         work = f"{self.name}/time_series"
         regions, scans, conventions = read_cohort(
@@ -165,8 +169,7 @@ class FeatureStore:
 
     def _per_subject(self, kind: str) -> Content:
         source, count = self.feature(FEATURES[kind].source), len(self.subjects)
-        starts = range(0, count, _SUBJECTS_PER_TASK)
-        chunks = [slice(start, start + _SUBJECTS_PER_TASK) for start in starts]
+        chunks = self.chunks()
         whole: Parts = []
 
         def place(index: int, parts: Parts) -> None:

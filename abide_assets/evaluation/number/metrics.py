@@ -16,7 +16,7 @@ from abide_assets.evaluation.columns import (
 )
 from abide_assets.evaluation.held_out import HeldOut, held_out, mean_by, roster
 from abide_assets.evaluation.measures import as_observed, ratio
-from abide_assets.evaluation.metrics import SPLIT, seconds_by_run, seconds_by_split
+from abide_assets.evaluation.metrics import SPLIT, seconds_by_run, split_rows
 from abide_assets.evaluation.number.confounds import NumberConfounds
 from abide_assets.evaluation.number.measures import MEASURES, by_block, measures, runs
 from abide_assets.evaluation.number.regression import FTest
@@ -49,10 +49,7 @@ def split_metrics(predictions: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame
     splits = typed_table(predictions, SPLIT).groupby(list(SPLIT))
     block = splits.ngroup().to_numpy(int)
     found = by_block(rows.label, rows.score, block, as_observed(len(block)))
-    table = splits.size().reset_index(name="n")
-    table = table.assign(**{name: values[:, 0] for name, values in found.items()})
-    table = table.merge(seconds_by_split(fits), on=list(SPLIT), how="left", validate="one_to_one")
-    return typed_table(table, SPLIT_METRICS)
+    return typed_table(split_rows(splits.size(), found, fits), SPLIT_METRICS)
 
 
 def metrics(
